@@ -1,0 +1,5 @@
+"""The one exception that users see."""
+
+
+class Refusal(ValueError):
+    """Bad input, or a limit reached. The message is one sentence that names the cause."""
