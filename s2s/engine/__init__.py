@@ -1,0 +1,16 @@
+"""The one trainer and the one decoder. Importing this package sets TensorFlow up, so it comes first.
+
+One thread on the CPU: these models are too small to gain from more, and a fixed order of sums is what
+makes the same settings give the same weights on the page and on the command line.
+"""
+
+import os
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+import tensorflow as tf
+
+tf.config.set_visible_devices([], "GPU")
+tf.config.threading.set_intra_op_parallelism_threads(1)
+tf.config.threading.set_inter_op_parallelism_threads(1)

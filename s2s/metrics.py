@@ -1,0 +1,85 @@
+"""Scores and their 95% intervals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+Z95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Score:
+    """Free-running, on `count` distinct sources."""
+
+    count: int
+    exact_match: float
+    exact_match_interval: tuple[float, float]
+    token_accuracy: float
+    token_accuracy_interval: tuple[float, float]
+    character_error_rate: float
+
+
+@dataclass(frozen=True)
+class Marked:
+    """One answer, checked against the true target that is nearest to it."""
+
+    source: str
+    expected: str
+    predicted: str
+    tokens: tuple[str, ...]  # as predicted, with the end mark if there is one
+    hits: tuple[bool, ...]  # for each expected token, whether the prediction has it in that place
+    edits: int  # characters to change to reach the expected text
+
+    @property
+    def right(self) -> bool:
+        return all(self.hits)
+
+
+def nearest(predicted: str, targets: Sequence[str]) -> tuple[str, int]:
+    """The target with the fewest character edits from the prediction, and that number."""
+    edits, target = min((Levenshtein.distance(predicted, target), target) for target in targets)
+    return target, edits
+
+
+def wilson(share: float, count: float) -> tuple[float, float]:
+    """Wilson's interval, which stays honest at 0% and 100%."""
+    centre = share + Z95**2 / (2 * count)
+    spread = Z95 * math.sqrt(share * (1 - share) / count + Z95**2 / (4 * count**2))
+    scale = 1 + Z95**2 / count
+    return max(0.0, min(share, (centre - spread) / scale)), min(1.0, max(share, (centre + spread) / scale))
+
+
+def score(rows: Sequence[Marked]) -> Score:
+    hits = np.array([sum(row.hits) for row in rows])
+    tokens = np.array([len(row.hits) for row in rows])
+    exact, accuracy = float(np.mean(hits == tokens)), float(hits.sum() / tokens.sum())
+    # Tokens of one sequence fail together, so they are worth fewer independent trials than their number.
+    variance = float(np.sum((hits - accuracy * tokens) ** 2) / float(tokens.sum()) ** 2)
+    trials = accuracy * (1 - accuracy) / variance if variance > 1e-18 else len(rows)
+    return Score(
+        count=len(rows),
+        exact_match=exact,
+        exact_match_interval=wilson(exact, len(rows)),
+        token_accuracy=accuracy,
+        token_accuracy_interval=wilson(accuracy, min(max(trials, len(rows)), int(tokens.sum()))),
+        character_error_rate=sum(row.edits for row in rows) / sum(len(row.expected) for row in rows),
+    )
+
+
+def by_position(rows: Sequence[Marked]) -> tuple[float, ...]:
+    """Accuracy at each output position, over the rows that reach it."""
+    hits, counts = np.zeros((2, max(len(row.hits) for row in rows)))
+    for row in rows:
+        hits[: len(row.hits)] += row.hits
+        counts[: len(row.hits)] += 1
+    return tuple((hits / counts).tolist())
+
+
+def percent(share: float) -> str:
+    """One decimal, never rounded to a perfect 100% or a flat 0% that was not scored."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return f"{share if share > 1 else min(max(share, 0.001), 0.999):.1%}"

@@ -1,0 +1,4 @@
+"""One Keras file an architecture.
+
+Shapes: B batch, S source length, T target length, H hidden, V vocabulary.
+"""

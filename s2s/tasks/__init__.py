@@ -1,0 +1,14 @@
+"""The registry of tasks. A new task is one file and one line here."""
+
+from s2s.tasks.addition import Addition
+from s2s.tasks.base import Task
+from s2s.tasks.copy import Copy
+from s2s.tasks.dates import Dates
+from s2s.tasks.logic import Logic
+from s2s.tasks.own_pairs import OwnPairs
+from s2s.tasks.reverse import Reverse
+from s2s.tasks.sort import Sort
+
+TASKS: dict[str, type[Task]] = {
+    task.name: task for task in (Reverse, Copy, Sort, Logic, Addition, Dates, OwnPairs)
+}

@@ -1,0 +1,72 @@
+"""Symbols to numbers and back, and ragged arrays of those numbers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+PAD, START, END = 0, 1, 2
+MARKS = ("<pad>", "<start>", "<end>")
+UNKNOWN = -1  # matches no prediction, and reaches a model as a blank
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Rows of different lengths, stored end to end so that one long row costs the others nothing."""
+
+    values: np.ndarray
+    lengths: np.ndarray
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.lengths) - self.lengths
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def padded(self, rows: np.ndarray, width: int | None = None) -> np.ndarray:
+        """The chosen rows, filled with zeros on the right; `rows` may have any shape."""
+        lengths = self.lengths[rows][..., None]
+        columns = np.arange(width or lengths.max())
+        values = self.values.take(self.starts[rows][..., None] + columns, mode="clip")
+        return np.where(columns < lengths, values, PAD).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """One side's symbols. With `marks`, padding, start and end come first and every row closes with end."""
+
+    symbols: tuple[str, ...]
+    marks: bool
+
+    @cached_property
+    def tokens(self) -> tuple[str, ...]:
+        return MARKS + self.symbols if self.marks else self.symbols
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        # Marks are left out, so a user's literal "<end>" stays an ordinary word.
+        first = len(self.tokens) - len(self.symbols)
+        return {symbol: number for number, symbol in enumerate(self.symbols, first)}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def encode(self, rows: Iterable[Sequence[str]]) -> Sequences:
+        ids, closing = self.ids, [END] if self.marks else []
+        encoded = [[ids.get(token, UNKNOWN) for token in row] + closing for row in rows]
+        lengths = np.array([len(row) for row in encoded], np.int32)
+        return Sequences(np.fromiter(chain.from_iterable(encoded), np.int32, lengths.sum()), lengths)
+
+    def raw(self, ids: Iterable[int]) -> list[str]:
+        """Every token as the model has it. One past the last is the start token of an unmarked side."""
+        names = (*self.tokens, MARKS[START], "<unknown>")
+        return [names[number] for number in ids]
+
+    def decode(self, ids: Sequence[int]) -> list[str]:
+        """The tokens of an answer, without the end mark that closes it."""
+        tokens = self.tokens
+        closed = self.marks and len(ids) > 0 and ids[-1] == END
+        return [tokens[number] for number in (ids[:-1] if closed else ids)]
