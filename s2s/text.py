@@ -1,0 +1,79 @@
+"""Text to tokens and back."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from statistics import fmean, median
+from typing import Literal
+
+Split = Literal["characters", "words"]
+
+MAX_TOKENS = 250
+MAX_VOCABULARY = 30_000
+
+_SAMPLE_SIZE = 2_000
+_MOST_PHONES = 500
+_SMALL_VOCABULARY = 5_000  # beyond this the output layer takes most of a CPU's training time
+_LONG_SENTENCE = 100  # in characters
+
+
+def normalise(text: str) -> str:
+    """The canonical form: accents and Hangul composed, white space trimmed and single, case kept."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def tokenise(text: str, split: Split) -> list[str]:
+    """Characters are decomposed, so a model learns a few dozen jamo and not thousands of syllables."""
+    if split == "words":
+        return normalise(text).split()
+    return list(unicodedata.normalize("NFD", normalise(text)))
+
+
+def detokenise(tokens: Iterable[str], split: Split) -> str:
+    """The inverse of `tokenise`, with jamo joined into syllables again."""
+    return normalise((" " if split == "words" else "").join(tokens))
+
+
+def suggest_split(texts: Iterable[str]) -> Split:
+    """The split that suits a small model, for one side of the pairs."""
+    filled = [text for text in texts if text.strip()]
+    if not filled:
+        return "characters"
+    sample = filled[:: len(filled) // _SAMPLE_SIZE + 1]
+    lengths = [len(tokenise(text, "characters")) for text in sample]
+    if median(len(text.split()) for text in sample) == 1:
+        return "characters"
+
+    words = Counter(word for text in filled for word in text.split())
+    if len(words) > MAX_VOCABULARY:
+        return "characters"
+    if median(lengths) > _LONG_SENTENCE or fmean(length > MAX_TOKENS for length in lengths) > 0.01:
+        return "words"
+    if _are_mostly_numbers(words):
+        return "characters"
+    return "words" if _are_phones(words) or _are_few_and_repeated(words) else "characters"
+
+
+def _are_mostly_numbers(words: Counter[str]) -> bool:
+    """Sums and dates: only a model that sees digits can handle a number that it has not met."""
+    return sum(count for word, count in words.items() if re.search(r"\d{3}", word)) > 0.2 * words.total()
+
+
+def _are_phones(words: Counter[str]) -> bool:
+    """A short list of symbols of a letter or two, apart from diacritics and length or stress marks."""
+    if len(words) > _MOST_PHONES:
+        return False
+    letters = sum(
+        count
+        for word, count in words.items()
+        for character in unicodedata.normalize("NFD", word)
+        if unicodedata.category(character) in ("Ll", "Lu", "Lo")
+    )
+    return letters <= 2 * words.total()
+
+
+def _are_few_and_repeated(words: Counter[str]) -> bool:
+    """The share of words seen once estimates how often new text will hold an unknown word."""
+    seen_once = sum(count == 1 for count in words.values())
+    return len(words) <= _SMALL_VOCABULARY and seen_once <= 0.02 * words.total()
