@@ -51,7 +51,6 @@ MODELS = {
             feed="nothing",
             options=RECURRENT,
             two_way=True,
-            work=0.5,
             defaults={"hidden": 64, "epochs": 25},
         ),
         Architecture(
@@ -61,7 +60,7 @@ MODELS = {
             link="vector",
             feed="context",
             options=RECURRENT | {"reverse_source"},
-            work=1.3,
+            work=1.4,
             defaults={"hidden": 64, "epochs": 30},
         ),
         Architecture(
@@ -80,7 +79,6 @@ MODELS = {
             link="position",
             feed="nothing",
             options=RECURRENT,
-            work=0.5,
             notes={"reverse": _CANNOT_LOOK_AHEAD, "sort": _CANNOT_LOOK_AHEAD},
         ),
         Architecture(
@@ -107,7 +105,7 @@ MODELS = {
             link="attention",
             feed="truth",
             options=ENCODER_DECODER | {"attention"},
-            work=1.5,
+            work=1.2,
             defaults={"hidden": 48, "learning_rate": 0.01, "bidirectional": True},
         ),
         Architecture(
@@ -118,7 +116,7 @@ MODELS = {
             feed="truth",
             options=RECURRENT,
             two_way=True,
-            work=1.5,
+            work=1.2,
             defaults={"learning_rate": 0.01, "epochs": 10},
             notes={
                 "": "It is built to walk the source forwards or backwards, which is why it generalises "
@@ -132,7 +130,7 @@ MODELS = {
             link="attention",
             feed="truth",
             options=frozenset({"heads", "reverse_source"}),
-            work=3.0,
+            work=2.5,
             defaults={"learning_rate": 0.005, "epochs": 10},
         ),
     )

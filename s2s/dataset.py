@@ -23,6 +23,7 @@ class Facts:
     """What a run keeps about its data. It holds no example."""
 
     digest: str
+    file_digest: str  # of the user's training file's sources, to recognise it again; empty for a task
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary
     training_count: int
@@ -134,14 +135,19 @@ def from_pairs(settings: Settings, pairs: Pairs, validation: Pairs | None = None
         )
     # In hash order, so that the first few hundred are a fair sample even of a sorted file.
     held_out = {source: answers[source] for source in sorted(answers, key=_hash)}
-    return _assemble(task, [pairs.sources[row] for row in kept], [pairs.targets[row] for row in kept], held_out)
+    sources, targets = [pairs.sources[row] for row in kept], [pairs.targets[row] for row in kept]
+    return _assemble(task, sources, targets, held_out, file_digest(pairs))
+
+
+def file_digest(pairs: Pairs) -> str:
+    return hashlib.sha256("\n".join(sorted(set(pairs.sources))).encode()).hexdigest()
 
 
 def _solved(task: Task, sources: Iterable[str]) -> Answers:
     return {source: (task.solve(source) or "",) for source in sources}
 
 
-def _assemble(task: Task, sources: list[str], targets: list[str], held_out: Answers) -> Dataset:
+def _assemble(task: Task, sources: list[str], targets: list[str], held_out: Answers, file: str = "") -> Dataset:
     source_symbols, source_lengths = _survey(map(task.source_tokens, sources))
     target_symbols, target_lengths = _survey(map(task.target_tokens, targets))
     if task.generated:
@@ -150,6 +156,7 @@ def _assemble(task: Task, sources: list[str], targets: list[str], held_out: Answ
     digest = hashlib.sha256("\n".join((*sources, *targets, *held_out_rows)).encode()).hexdigest()
     facts = Facts(
         digest=digest,
+        file_digest=file,
         source_vocabulary=Vocabulary(source_symbols, marks=not task.same_length),
         target_vocabulary=Vocabulary(target_symbols, marks=not task.same_length),
         training_count=len(sources),

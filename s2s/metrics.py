@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from typing import NamedTuple
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 Z95 = 1.959964
 
@@ -22,8 +22,7 @@ class Score:
     character_error_rate: float
 
 
-@dataclass(frozen=True)
-class Marked:
+class Marked(NamedTuple):
     """One answer, checked against the true target that is nearest to it."""
 
     source: str
@@ -32,16 +31,11 @@ class Marked:
     tokens: tuple[str, ...]  # as predicted, with the end mark if there is one
     hits: tuple[bool, ...]  # for each expected token, whether the prediction has it in that place
     edits: int  # characters to change to reach the expected text
+    characters: int  # in the expected text
 
     @property
     def right(self) -> bool:
         return all(self.hits)
-
-
-def nearest(predicted: str, targets: Sequence[str]) -> tuple[str, int]:
-    """The target with the fewest character edits from the prediction, and that number."""
-    edits, target = min((Levenshtein.distance(predicted, target), target) for target in targets)
-    return target, edits
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:
@@ -65,7 +59,7 @@ def score(rows: Sequence[Marked]) -> Score:
         exact_match_interval=wilson(exact, len(rows)),
         token_accuracy=accuracy,
         token_accuracy_interval=wilson(accuracy, min(max(trials, len(rows)), int(tokens.sum()))),
-        character_error_rate=sum(row.edits for row in rows) / sum(len(row.expected) for row in rows),
+        character_error_rate=sum(row.edits for row in rows) / sum(row.characters for row in rows),
     )
 
 

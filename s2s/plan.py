@@ -12,7 +12,8 @@ FIRST_POINT = 5  # an early point, so that a curve starts near chance and a slow
 EARLY_EPOCHS, EARLY_POINTS = 3, 4  # most of the change comes early, so look more often there
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.4
-POOL_BATCHES = 30
+LENGTH_QUANTILES = (0.3, 0.55, 0.8, 0.96, 1.0)
+BATCHES_TOGETHER = 4  # of one length in a row, since each change of length is a new call
 
 
 def next_point(run: Run) -> int:
@@ -37,17 +38,32 @@ def rates(run: Run, count: int) -> np.ndarray:
 
 
 class Batches:
-    """Which examples make up each step. With `lengths`, examples of like length go together."""
+    """Which examples make up each step, and the (source, target) width that they are padded to.
 
-    def __init__(self, count: int, batch_size: int, seed: int, lengths: np.ndarray | None = None) -> None:
-        self.count, self.batch_size, self.seed, self.lengths = count, batch_size, seed, lengths
+    With `by_length`, examples of like length go together, in a few widths: each has to be compiled.
+    """
+
+    def __init__(self, lengths: np.ndarray, batch_size: int, seed: int, by_length: bool) -> None:
+        self.batch_size, self.seed = batch_size, seed
+        quantiles = LENGTH_QUANTILES if by_length else (1.0,)
+        self.widths = np.unique(np.quantile(lengths, quantiles, axis=0, method="higher"), axis=0)  # (n, 2)
+        self.width_of = np.argmax((lengths[:, None] <= self.widths).all(axis=2), axis=1)  # for each example
         self.of_epoch = lru_cache(maxsize=1)(self._of_epoch)
 
+    def take(self, step: int, most: int) -> tuple[np.ndarray, list[int]]:
+        """The examples (steps, batch) of up to `most` steps from `step` on that share a width, and that width."""
+        epoch, first = divmod(step, math.ceil(len(self.width_of) / self.batch_size))
+        rows = self.of_epoch(epoch)[first : first + most]
+        widths = self.width_of[rows].max(axis=1)
+        alike = np.cumprod(widths == widths[0]).sum()
+        return rows[:alike], self.widths[widths[0]].tolist()
+
     def _of_epoch(self, epoch: int) -> np.ndarray:
-        rng = np.random.default_rng([self.seed, epoch])
-        steps = math.ceil(self.count / self.batch_size)
-        order = np.resize(rng.permutation(self.count), steps * self.batch_size)  # the last batch wraps round
-        if self.lengths is None:
+        rng, count = np.random.default_rng([self.seed, epoch]), len(self.width_of)
+        steps = math.ceil(count / self.batch_size)
+        order = np.resize(rng.permutation(count), steps * self.batch_size)  # the last batch wraps round
+        if len(self.widths) == 1:
             return order.reshape(steps, -1)
-        pools = np.arange(len(order)) // (POOL_BATCHES * self.batch_size)
-        return rng.permutation(order[np.lexsort((self.lengths[order], pools))].reshape(steps, -1))
+        batches = order[np.argsort(self.width_of[order], kind="stable")].reshape(steps, -1)
+        turns = rng.permutation(steps)[np.arange(steps) // BATCHES_TOGETHER]
+        return batches[np.argsort(turns, kind="stable")]

@@ -7,6 +7,9 @@ makes the same settings give the same weights on the page and on the command lin
 import os
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
+# At this level XLA compiles in two thirds of the time, and the small loops here run faster too.
+os.environ["XLA_FLAGS"] = f"--xla_backend_optimization_level=1 {os.environ.get('XLA_FLAGS', '')}"
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 import tensorflow as tf

@@ -56,7 +56,7 @@ class Network:
         values = list(zip(self.variables.values(), weights, strict=True))
         if seed is not None:
             generators = self.model.non_trainable_variables
-            values += [(state, seed + tf.constant([n << 32, 0], tf.int64)) for n, state in enumerate(generators)]
+            values += [(state, seed + tf.constant([0, n << 8], tf.int64)) for n, state in enumerate(generators)]
         return keras.StatelessScope(values)
 
     def ordered(self, weights: Weights) -> list[np.ndarray]:

@@ -20,8 +20,8 @@ TALLY = ("loss", "right tokens", "tokens", "right sequences", "sequences")
 
 class Shape(NamedTuple):
     batch: int
-    source: int | None  # None: each batch is cut to its longest row, which only the plain graph allows
-    target: int | None
+    source: int
+    target: int
     padded: bool
     smoothed: bool
     start: int
@@ -43,22 +43,30 @@ class Block(NamedTuple):
 def xla_available() -> bool:
     if os.environ.get("S2S_XLA") == "0":
         return False
-    kernels = tf.python.framework.kernels if hasattr(tf, "python") else None
+    try:
+        tf.function(tf.square, jit_compile=True, autograph=False)(tf.zeros(0))
+    except tf.errors.OpError:  # some builds of TensorFlow leave it out
+        return False
     return True
 
 
 @lru_cache(maxsize=64)
-def compile_steps(network: Network, shape: Shape) -> Any:
+def compiled_steps(network: Network, shape: Shape) -> Any:
+    function = _trace(network, shape)
+    # A call of no steps makes XLA compile now, so that compiling is never counted as training.
+    specs = function.structured_input_signature[0]
+    function(*tf.nest.map_structure(lambda spec: tf.zeros(spec.shape, spec.dtype), specs))
+    return function
+
+
+def _trace(network: Network, shape: Shape) -> Any:
     """(flat weights, Adam's two moments, tally, block) to the first four after the block's steps."""
 
     def gradient(flat: tf.Tensor, block: Block, n: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         source, target, lengths = (tf.gather(rows, n) for rows in block[:3])
         source_lengths, target_lengths = tf.unstack(lengths)
-        if shape.source is None:
-            source = source[:, : tf.reduce_max(source_lengths)]
-            target = target[:, : tf.reduce_max(target_lengths)]
-        mask = tf.sequence_mask(source_lengths, tf.shape(source)[1]) if shape.padded else None
-        real = tf.sequence_mask(target_lengths, tf.shape(target)[1], tf.float32)  # padding never counts
+        mask = tf.sequence_mask(source_lengths, shape.source) if shape.padded else None
+        real = tf.sequence_mask(target_lengths, shape.target, tf.float32)  # padding never counts
         fed = tf.pad(target[:, :-1], [[0, 0], [1, 0]], constant_values=shape.start)
 
         parts = tf.split(flat, network.counts)
@@ -100,7 +108,7 @@ def compile_steps(network: Network, shape: Shape) -> Any:
         return tf.while_loop(lambda n, *_: n < block.count, step, state, parallel_iterations=1)[1:]
 
     flat = tf.TensorSpec([sum(network.counts)])
-    block = Block(
+    specs = Block(
         source=tf.TensorSpec([BLOCK, shape.batch, shape.source], tf.int32),
         target=tf.TensorSpec([BLOCK, shape.batch, shape.target], tf.int32),
         lengths=tf.TensorSpec([BLOCK, 2, shape.batch], tf.int32),
@@ -109,10 +117,10 @@ def compile_steps(network: Network, shape: Shape) -> Any:
         seed=tf.TensorSpec([2], tf.int64),
         constants=tf.TensorSpec([3]),
     )
-    function = tf.function(steps, autograph=False, jit_compile=shape.source is not None)
-    return function.get_concrete_function(flat, flat, flat, tf.TensorSpec([len(TALLY)]), block)
+    function = tf.function(steps, autograph=False, jit_compile=xla_available())
+    return function.get_concrete_function(flat, flat, flat, tf.TensorSpec([len(TALLY)]), specs)
 
 
 def _step_seed(seed: tf.Tensor, n: tf.Tensor) -> tf.Tensor:
-    # A dropout layer adds one to the second number at each call, so steps are set well apart.
-    return (seed + np.array([0, 1]) * tf.cast(n, tf.int64)) * np.array([1, 256])
+    # Dropout layers count their calls in the second number, so the step goes into the first.
+    return tf.stack([seed[0] * 1_000_003 + seed[1] + tf.cast(n, tf.int64), 0])

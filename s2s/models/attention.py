@@ -7,11 +7,10 @@ has to fit in one state. It fails beyond the trained lengths, where it has not l
 
 from typing import Any, NamedTuple
 
-import keras
 import tensorflow as tf
 
 from s2s.models.base import Decoded, Encoded, Mask, Sizes
-from s2s.models.layers import Dense, masked_softmax
+from s2s.models.layers import Dense, Dropout, masked_softmax
 from s2s.models.teacher_forced import TeacherForced
 from s2s.settings import Settings
 
@@ -31,7 +30,7 @@ class Attention(TeacherForced):
             self.queries = Dense(settings.hidden, name="attention_queries")
             self.energy = Dense(1, use_bias=False, name="attention_energy")
         self.combine = Dense(settings.hidden, "tanh", name="combine")
-        self.dropout = keras.layers.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def encode(self, source: tf.Tensor, mask: Mask, training: bool = False) -> Encoded:
         values, state, traces = self.read(source, mask, training)  # (B, S, H or 2H): every position is kept

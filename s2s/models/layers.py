@@ -13,11 +13,34 @@ from s2s.settings import Settings
 SMALL_VOCABULARY = 64  # up to here, a product with one-hot rows trains faster than a look-up
 
 
-class Dense(keras.layers.Dense):
-    """Keras's Dense, as one matrix product over all positions, which is much quicker to train."""
+def project(x: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
+    """`x @ matrix`, as one flat product over all positions: its gradient is several times quicker."""
+    flat = tf.matmul(tf.reshape(x, (-1, matrix.shape[0])), matrix)
+    return tf.reshape(flat, [*(x.shape[n] or tf.shape(x)[n] for n in range(x.shape.rank - 1)), matrix.shape[1]])
 
+
+class Dropout(keras.layers.Dropout):
+    """Keras's Dropout, with its noise from an integer hash: TensorFlow's own costs more than an LSTM does."""
+
+    def call(self, x: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if not (training and self.rate):
+            return x
+        first, second = tf.unstack(tf.cast(self.seed_generator.next(), tf.uint32))
+        noise = _mix(tf.cast(tf.range(tf.size(x)), tf.uint32) * 0x9E3779B1 + _mix(_mix(first) + second))
+        kept = tf.reshape(noise >= int(self.rate * 2**32), tf.shape(x))
+        return tf.where(kept, x / (1 - self.rate), 0.0)
+
+
+def _mix(n: tf.Tensor) -> tf.Tensor:
+    """The last stage of MurmurHash3: every bit of the result depends on every bit of `n`."""
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+        n = tf.bitwise.bitwise_xor(n, tf.bitwise.right_shift(n, shift)) * factor
+    return n
+
+
+class Dense(keras.layers.Dense):
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        y = tf.einsum("...i,io->...o", x, self.kernel)
+        y = project(x, self.kernel)
         return self.activation(y + self.bias if self.use_bias else y)
 
     @property
@@ -36,7 +59,7 @@ class Tokens(keras.layers.Layer):
         if form == "embedding":
             self.kind = f"Embedding({symbols}, {size})"
             self.embeddings = self.add_weight((symbols, size), "zeros", name="embeddings")
-            self.dropout = keras.layers.Dropout(dropout)
+            self.dropout = Dropout(dropout)
 
     def call(self, ids: tf.Tensor, training: bool = False) -> tf.Tensor:
         ids = tf.cast(ids, tf.int32)
@@ -45,7 +68,7 @@ class Tokens(keras.layers.Layer):
         if self.form == "one-hot":
             return tf.one_hot(ids, self.symbols)
         if self.symbols <= SMALL_VOCABULARY:
-            vectors = tf.einsum("btv,ve->bte", tf.one_hot(ids, self.symbols), self.embeddings)
+            vectors = project(tf.one_hot(ids, self.symbols), self.embeddings)
         else:
             vectors = tf.where(ids[..., None] >= 0, tf.gather(self.embeddings, tf.maximum(ids, 0)), 0.0)
         return self.dropout(vectors, training=training)
@@ -71,7 +94,7 @@ class Stack(keras.layers.Layer):
             ]
             for level in range(settings.layers)
         ]
-        self.dropout = keras.layers.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.built = True
 
     def run(

@@ -14,7 +14,7 @@ class Trace(NamedTuple):
 
     last: State  # each (B, H)
     states: State  # h and, for an LSTM, c; each (B, T, H)
-    gates: tf.Tensor  # (B, T, gates x H)
+    gates: State  # each (B, T, H)
 
     @property
     def outputs(self) -> tf.Tensor:
@@ -34,28 +34,27 @@ class Recurrent(keras.layers.Layer):
         # The trainer supplies the first values, from the run's seed.
         self.kernel = self.add_weight((input_shape[-1], width), "zeros", name="kernel")
         self.recurrent_kernel = self.add_weight((self.units, width), "zeros", name="recurrent_kernel")
-        self.bias = self.add_weight((width,) if self.cell.one_gradient else (2, width), "zeros", name="bias")
+        self.bias = self.add_weight((*self.cell.biases, width), "zeros", name="bias")
 
     def zero_state(self, x: tf.Tensor) -> State:
-        return (tf.zeros((x.shape[0] or tf.shape(x)[0], self.units)),) * self.cell.states
+        return (tf.zeros((x.shape[0] or tf.shape(x)[0], self.units)),) * len(self.cell.states)
 
     def run(self, x: tf.Tensor, state: State | None = None, mask: tf.Tensor | None = None) -> Trace:
         """`x` is (B, T, features). Steps where `mask` (B, T) is false leave the state as it was."""
         if not self.built:
             self.build(x.shape)
         state = state or self.zero_state(x)
-        kernel, bias = tf.convert_to_tensor(self.recurrent_kernel), tf.convert_to_tensor(self.bias)
-        bias, *state_bias = [bias] if self.cell.one_gradient else tf.unstack(bias)
-        width = len(self.cell.gates) * self.units
+        matrix = self.cell.matrix(*map(tf.convert_to_tensor, (self.kernel, self.recurrent_kernel, self.bias)))
         if x.shape[1] == 1 and mask is None:  # one step of decoding needs no loop
-            from_input = tf.matmul(x[:, 0], self.kernel) + bias
-            last, gates = self.cell.forward(from_input, sum(state_bias, tf.matmul(state[0], kernel)), state)
-            return Trace(last, tuple(part[:, None] for part in last), gates[:, None, :width])
-
-        projected = tf.einsum("tbi,ig->tbg", self._time_first(x), self.kernel) + bias
-        mask = None if mask is None else self._time_first(mask[..., None])
-        last, states, gates = scan(self.cell, projected, (kernel, *state_bias), state, mask)
-        return Trace(last, tuple(map(self._batch_first, states)), self._batch_first(gates)[..., :width])
+            sums = tf.matmul(tf.concat([x[:, 0], state[0]], axis=1), matrix[:-1]) + matrix[-1]
+            last, gates = self.cell.forward(tf.split(sums, 4, axis=1), state)
+            states, gates = [part[:, None] for part in last], [gate[:, None] for gate in gates]
+        else:
+            mask = None if mask is None else self._to_scan(mask[..., None])
+            last, every, opened = scan(self.cell, self._to_scan(x), matrix, _transposed(state), mask)
+            last = _transposed(last)
+            states, gates = [*map(self._from_scan, every)], [*map(self._from_scan, opened)]
+        return Trace(last, tuple(states), tuple(gates[: len(self.cell.gates)]))
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         trace = self.run(x)
@@ -64,9 +63,13 @@ class Recurrent(keras.layers.Layer):
     def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
         return (*input_shape[: 2 if self.return_sequences else 1], self.units)
 
-    def _time_first(self, x: tf.Tensor) -> tf.Tensor:
-        x = tf.transpose(x, [1, 0, 2])
+    def _to_scan(self, x: tf.Tensor) -> tf.Tensor:
+        x = tf.transpose(x, [1, 2, 0])
         return tf.reverse(x, [0]) if self.backwards else x
 
-    def _batch_first(self, x: tf.Tensor) -> tf.Tensor:
-        return tf.transpose(tf.reverse(x, [0]) if self.backwards else x, [1, 0, 2])
+    def _from_scan(self, x: tf.Tensor) -> tf.Tensor:
+        return tf.transpose(tf.reverse(x, [0]) if self.backwards else x, [2, 0, 1])
+
+
+def _transposed(state: State) -> State:
+    return tuple(map(tf.transpose, state))

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
 from s2s.models.cells import State
-from s2s.models.layers import Dense, tokens
+from s2s.models.layers import Dense, Dropout, tokens
 from s2s.models.recurrent import Recurrent
 from s2s.settings import Settings
 
@@ -22,7 +22,7 @@ class RepeatVector(keras.Sequential, Seq2Seq):
             for level in range(1, settings.layers + 1):
                 sequences = ends_in_sequence or level < settings.layers
                 layers.append(Recurrent(settings.hidden, settings.cell, False, sequences, name=f"{name}_{level}"))
-                layers.append(keras.layers.Dropout(settings.dropout))
+                layers.append(Dropout(settings.dropout))
             return layers
 
         super().__init__(
@@ -56,6 +56,6 @@ class RepeatVector(keras.Sequential, Seq2Seq):
             x = dropout(trace.outputs, training=training)  # (B, T, H)
         return Decoded(self.layers[-1](x), tuple(trace.last for trace in traces), tuple(traces))
 
-    def _side(self, first: int) -> list[tuple[Recurrent, keras.layers.Dropout]]:
+    def _side(self, first: int) -> list[tuple[Recurrent, Dropout]]:
         layers = self.layers[first : first + 2 * self.depth]
         return list(zip(layers[::2], layers[1::2], strict=True))

@@ -1,7 +1,7 @@
 """The loop over time, with back-propagation through time written out. All the tuning lives here.
 
-Only what depends on the step before is inside the loops. The inputs are projected in one product
-beforehand, and the weights' gradient is formed in one product afterwards. Time is the first axis.
+Arrays are laid out (time, features, batch). Each gate is then one unbroken block, and the matrix products
+run at nearly the processor's peak, because it is the small operand that gets repacked at every step.
 """
 
 from collections.abc import Callable
@@ -13,50 +13,55 @@ from s2s.models.cells import Cell, State
 
 
 def scan(
-    cell: Cell, projected: tf.Tensor, weights: tuple[tf.Tensor, ...], state: State, mask: tf.Tensor | None
-) -> tuple[State, State, tf.Tensor]:
-    """The last state, every state (T, B, H) and every step's gates (T, B, 4H).
+    cell: Cell, x: tf.Tensor, matrix: tf.Tensor, state: State, mask: tf.Tensor | None
+) -> tuple[State, State, State]:
+    """The last state (H, B), and every step's states and gates, each (T, H, B).
 
-    `weights` is the recurrent kernel and, for a GRU, its bias. Where `mask` (T, B, 1) is false, the state
-    passes through unchanged. Gradients flow through the last state and through every h.
+    Where `mask` (T, 1, B) is false, the state passes through unchanged. Gradients flow from the last state
+    and from every h; the cell states and gates on the way are only for looking at.
     """
+    parts, features = len(cell.states), x.shape[1]
+
+    def where_real(t: tf.Tensor, real: State, padding: State) -> State:
+        if mask is None:
+            return real
+        return tuple(tf.where(_at(mask, t), a, b) for a, b in zip(real, padding, strict=True))
 
     @tf.custom_gradient
-    def run(projected: tf.Tensor, *tensors: tf.Tensor) -> tuple[Any, Callable[..., Any]]:
-        first, (kernel, *bias) = tensors[: cell.states], tensors[cell.states :]
+    def run(x: tf.Tensor, matrix: tf.Tensor, *first: tf.Tensor) -> tuple[Any, Callable[..., Any]]:
+        transposed, ones = tf.transpose(matrix), tf.ones_like(x[0, :1])
 
-        def forward(t: tf.Tensor, state: State) -> tuple[State, State]:
-            from_state = tf.matmul(state[0], kernel)
-            after, gates = cell.forward(_at(projected, t), sum(bias, from_state), state)
-            if mask is not None:
-                after = tuple(tf.where(_at(mask, t), new, old) for new, old in zip(after, state, strict=True))
-            return after, (*state, gates)
+        def forward(t: tf.Tensor, before: State) -> tuple[State, State]:
+            sums = tf.matmul(transposed, tf.concat([_at(x, t), before[0], ones], axis=0))
+            after, gates = cell.forward(tf.split(sums, 4), before)
+            return where_real(t, after, before), (*gates, *before)
 
-        last, (*befores, gates) = _loop(forward, projected, first, cell.states + 1)
+        last, kept = _loop(forward, x, first, kept=4 + parts)
+        gates, befores = kept[:4], kept[4:]
         afters = [tf.concat([before[1:], end[None]], 0) for before, end in zip(befores, last, strict=True)]
 
         def gradient(*d_outputs: tf.Tensor) -> list[tf.Tensor]:
-            d_last, d_every_h = d_outputs[: cell.states], d_outputs[cell.states]
-            transposed = tf.transpose(kernel)
+            d_last, d_every_h = d_outputs[:parts], d_outputs[parts]
+            from_input, from_state = matrix[:features], matrix[features:-1]
 
-            def backward(t: tf.Tensor, d_state: State) -> tuple[State, State]:
-                d_state = (d_state[0] + _at(d_every_h, t), *d_state[1:])
-                d_real = d_state if mask is None else tuple(tf.where(_at(mask, t), d, 0.0) for d in d_state)
-                d_gates, d_before = cell.backward(d_real, _at(gates, t), tuple(_at(b, t) for b in befores))
-                d_before = (d_before[0] + tf.matmul(d_gates[-1], transposed), *d_before[1:])
-                if mask is not None:
-                    pairs = zip(d_before, d_state, strict=True)
-                    d_before = tuple(tf.where(_at(mask, t), real, passed) for real, passed in pairs)
-                return d_before, d_gates
+            def backward(t: tf.Tensor, d_after: State) -> tuple[State, State]:
+                d_after = (d_after[0] + _at(d_every_h, t), *d_after[1:])
+                then = tuple(_at(steps, t) for steps in kept)
+                d_four, d_before = cell.backward(where_real(t, d_after, (0.0,) * parts), then[:4], then[4:])
+                d_sums = tf.concat(d_four, axis=0)
+                d_before = (d_before[0] + tf.matmul(from_state, d_sums), *d_before[1:])
+                return where_real(t, d_before, d_after), (d_sums,)
 
-            d_first, d_gates = _loop(backward, projected, d_last, 2 - cell.one_gradient, backwards=True)
-            d_kernel = tf.einsum("tbh,tbg->hg", befores[0], d_gates[-1])
-            return [d_gates[0], *d_first, d_kernel, *(tf.reduce_sum(d_gates[-1], [0, 1]) for _ in bias)]
+            # Only what the next step needs is inside the loop; the rest is one product over all steps.
+            d_first, (d_sums,) = _loop(backward, x, d_last, kept=1, backwards=True)
+            inputs = tf.concat([x, befores[0], tf.ones_like(x[:, :1])], axis=1)
+            d_x = tf.einsum("ig,tgb->tib", from_input, d_sums)
+            return [d_x, tf.einsum("tib,tgb->ig", inputs, d_sums), *d_first]
 
-        return (*last, *afters, gates), gradient
+        return (*last, *afters, *gates), gradient
 
-    outputs = run(projected, *state, *weights)
-    return tuple(outputs[: cell.states]), tuple(outputs[cell.states : -1]), outputs[-1]
+    outputs = run(x, matrix, *state)
+    return tuple(outputs[:parts]), tuple(outputs[parts:-4]), tuple(outputs[-4:])
 
 
 def _at(steps: tf.Tensor, t: tf.Tensor) -> tf.Tensor:

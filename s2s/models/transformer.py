@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
-from s2s.models.layers import Dense, Tokens, masked_softmax
+from s2s.models.layers import Dense, Dropout, Tokens, masked_softmax
 from s2s.settings import Settings
 
 KeysValues = tuple[tf.Tensor, tf.Tensor]  # each (B, N, S, D)
@@ -91,7 +91,7 @@ class Transformer(Seq2Seq):
         self.decoder = [Block(settings, True, f"decoder_{level}") for level in levels]
         self.decoder_norm = Norm(name="decoder_norm")
         self.scores = Dense(sizes.target, name="scores")
-        self.dropout = keras.layers.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def encode(self, source: tf.Tensor, mask: Mask, training: bool = False) -> Encoded:
         allowed = None if mask is None else mask[:, None, None]  # (B, 1, 1, S)

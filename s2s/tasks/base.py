@@ -66,6 +66,10 @@ class Task:
     def target_tokens(self, target: str) -> list[str]:
         return list(target)
 
+    def characters(self, target: str) -> str:
+        """The part of an output that the character error rate counts."""
+        return target
+
     def join(self, tokens: Sequence[str]) -> str:
         """Output tokens as text."""
         return "".join(tokens)

@@ -49,5 +49,8 @@ class DigitTask(Task):
     def target_tokens(self, target: str) -> list[str]:
         return target.split()
 
+    def characters(self, target: str) -> str:
+        return target.replace(" ", "")
+
     def join(self, tokens: Sequence[str]) -> str:
         return " ".join(tokens)

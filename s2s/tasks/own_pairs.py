@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Sequence
+from types import MappingProxyType
 
 from s2s.errors import Refusal
 from s2s.tasks.base import Task
@@ -19,6 +20,21 @@ class OwnPairs(Task):
     grouped_by = "source length"
     generated = False
     options = ("source_split", "target_split")
+    defaults = MappingProxyType(
+        {
+            "model": "attention",
+            "bidirectional": True,
+            "hidden": 128,
+            "input": "embedding",
+            "embedding_size": 64,
+            "learning_rate": 0.004,
+            "dropout": 0.3,
+            "label_smoothing": 0.1,
+            "weight_decay": 0.1,
+            "keep_best": True,
+            "beam": 4,
+        }
+    )
 
     def __init__(self, source_split: Split = "characters", target_split: Split = "characters") -> None:
         self.source_split, self.target_split = source_split, target_split

@@ -1,0 +1,72 @@
+"""Sources with known answers, put to a model and marked."""
+
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from s2s.dataset import Answers, Facts
+from s2s.engine.decoding import Decoder
+from s2s.engine.search import Choice
+from s2s.metrics import Marked
+from s2s.settings import Settings
+
+
+class Exam:
+    def __init__(self, settings: Settings, facts: Facts, answers: Answers) -> None:
+        self.task, self.vocabulary = settings.problem, facts.target_vocabulary
+        self.questions = list(answers.items())
+        self.sources = facts.encode_sources(settings, answers)
+        self.targets = facts.encode_targets(settings, (targets[0] for targets in answers.values()))
+        self._perfect: dict[int, Marked] = {}
+
+    @cached_property
+    def _expected(self) -> list[list[int]]:
+        values, starts, lengths = self.targets.values.tolist(), self.targets.starts.tolist(), self.targets.lengths
+        return [values[start : start + n] for start, n in zip(starts, lengths.tolist(), strict=True)]
+
+    def sit(self, decoder: Decoder, width: int = 1) -> list[Marked]:
+        """The model runs on its own predictions."""
+        return [self._mark(row, ids) for row, ids in enumerate(decoder.answer(self.sources, width))]
+
+    def sit_as_trained(self, decoder: Decoder) -> tuple[list[Marked], float, float]:
+        """As `sit`, and also the loss and the token accuracy with the decoder fed as it is in training."""
+        marked: dict[int, Marked] = {}
+        loss = right = tokens = 0.0
+        teacher_forced = decoder.settings.architecture.feed == "truth"
+        for rows in decoder.chunks(self.sources):
+            encoded, targets = decoder.encode(self.sources, rows), self.targets.padded(rows)
+            lengths = self.targets.lengths[rows]
+            free: list[Choice] = []
+            found = decoder.search(encoded, decoder.limits(self.sources.lengths[rows]), watch=free.append)
+            marked |= {row: self._mark(row, ids) for row, ids in zip(rows.tolist(), found.best(), strict=True)}
+            real = (np.arange(targets.shape[1]) < lengths[:, None]) & (targets >= 0)
+            choices = free
+            # Where the free run made no mistake, it was fed the truth already.
+            if not all(marked[row] is self._perfect.get(row) for row in rows.tolist()):
+                choices = []
+                forced = targets if teacher_forced else None
+                decoder.search(encoded, lengths, forced=forced, watch=choices.append, stop_at_end=False)
+            log_p = np.stack([choice.log_probabilities[:, 0] for choice in choices], axis=1)  # (N, T, V)
+            loss -= float(np.take_along_axis(log_p, targets[..., None], axis=2)[..., 0][real].sum())
+            right += int((log_p.argmax(axis=2) == targets)[real].sum())
+            tokens += int(real.sum())
+        return [marked[row] for row in sorted(marked)], loss / tokens, right / int(self.targets.lengths.sum())
+
+    def _mark(self, row: int, ids: list[int]) -> Marked:
+        expected_ids = self._expected[row]
+        if ids == expected_ids and row in self._perfect:
+            return self._perfect[row]
+        source, targets = self.questions[row]
+        predicted = self.task.join(self.vocabulary.decode(ids))
+        written = self.task.characters(predicted)
+        edits, expected = min((Levenshtein.distance(written, self.task.characters(t)), t) for t in targets)
+        perfect = ids == expected_ids
+        if expected != targets[0]:
+            expected_ids = self.vocabulary.encode([self.task.target_tokens(expected)]).values.tolist()
+        hits = (*map(int.__eq__, ids, expected_ids), *[False] * (len(expected_ids) - len(ids)))
+        tokens = tuple(self.vocabulary.raw(ids))
+        marked = Marked(source, expected, predicted, tokens, hits, edits, len(self.task.characters(expected)))
+        if perfect:
+            self._perfect[row] = marked
+        return marked

@@ -1,0 +1,107 @@
+"""Scoring a run as it trains: its points, its fixed examples, its best weights, and how it ends."""
+
+import base64
+import math
+import time
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from s2s import metrics
+from s2s.dataset import Dataset
+from s2s.engine.decoding import Decoder
+from s2s.engine.exam import Exam
+from s2s.run import Ending, Frame, Point, Run
+from s2s.settings import Settings
+
+EXAMPLES = 4
+READABLE_TOKENS = 10
+MOST_FRAMES, MOST_FRAME_BYTES = 60, 400_000
+
+
+@lru_cache(maxsize=32)
+def _watched(settings: Settings, data: Dataset) -> tuple[Exam, list[int]]:
+    """The held-out sources that are scored at every point, and which of them are the fixed examples."""
+    count = max(200, min(1000, int(10_000 / data.facts.mean_tokens[1])))
+    exam = Exam(settings, data.facts, dict(islice(data.held_out.items(), count)))
+    distance = np.abs(exam.targets.lengths[:50] - READABLE_TOKENS)
+    return exam, np.argsort(distance, kind="stable")[:EXAMPLES].tolist()
+
+
+def record(run: Run, data: Dataset, started: float) -> Run:
+    decoder, (exam, fixed) = Decoder(run), _watched(run.settings, data)
+    rows, val_loss, val_forced_accuracy = exam.sit_as_trained(decoder)
+    if not math.isfinite(val_loss):
+        return replace(run, ending="diverged")
+    frame = Frame(run.epoch, tuple(rows[row].tokens for row in fixed), _attention(decoder, exam, fixed[0]))
+    score = metrics.score(rows)
+    loss, right_tokens, tokens, right_sequences, sequences = run.tally
+    point = Point(
+        step=run.step,
+        epoch=run.epoch,
+        seconds=run.seconds + time.perf_counter() - started,
+        loss=loss / tokens,
+        token_accuracy=right_tokens / tokens,
+        exact_match=right_sequences / sequences,
+        val_loss=val_loss,
+        val_token_accuracy=score.token_accuracy,
+        val_forced_token_accuracy=val_forced_accuracy,
+        val_exact_match=score.exact_match,
+        val_character_error_rate=score.character_error_rate,
+        val_count=score.count,
+    )
+    run = replace(
+        run,
+        points=(*run.points, point),
+        examples=tuple((exam.questions[row][0], exam.questions[row][1][0]) for row in fixed),
+        frames=_thinned((*run.frames, frame)),
+        tally=(),
+        seconds=point.seconds,
+    )
+    return _after_epoch(run, data) if run.step % run.steps_per_epoch == 0 else run
+
+
+def _after_epoch(run: Run, data: Dataset) -> Run:
+    settings = run.settings
+    epochs = [point for point in run.points if point.step % run.steps_per_epoch == 0]
+    lowest_loss = min(epochs, key=lambda point: point.val_loss)
+    if settings.keep_best or settings.patience:
+        highest = max(epochs, key=lambda p: (p.val_exact_match, -p.val_character_error_rate, p.step))
+        if (highest if settings.keep_best else lowest_loss).step == run.step:
+            run = replace(run, best_step=run.step, arrays=replace(run.arrays, best=run.arrays.weights))
+    if run.step == run.last_step:
+        return conclude(run, data, "finished")
+    waited = min(run.step - lowest_loss.step, run.segments[-1].done) // run.steps_per_epoch
+    return conclude(run, data, "early") if 0 < settings.patience <= waited else run
+
+
+def conclude(run: Run, data: Dataset, ending: Ending) -> Run:
+    """End the run, and score the weights that it will answer with on every held-out source."""
+    started, run = time.perf_counter(), replace(run, ending=ending)
+    rows = Exam(run.settings, run.facts, data.held_out).sit(Decoder(run), run.settings.beam)
+    return replace(run, score=metrics.score(rows), seconds=run.seconds + time.perf_counter() - started)
+
+
+def _attention(decoder: Decoder, exam: Exam, row: int) -> str:
+    if decoder.settings.architecture.link != "attention":
+        return ""
+    rows = np.array([row])
+    steps: list[np.ndarray] = []
+    decoder.search(decoder.encode(exam.sources, rows), exam.targets.lengths[rows], attention=steps)
+    weights = np.stack(steps)[:, 0, -1].mean(axis=1)  # (T, S): the top layer, its heads averaged
+    return base64.b64encode((np.nan_to_num(weights) * 255).round().astype(np.uint8).tobytes()).decode()
+
+
+def _thinned(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+    """Within a fixed budget: drop the frame whose neighbours are closest, early epochs counting for more."""
+
+    def size(frame: Frame) -> int:
+        return len(frame.attention) + sum(len(token) + 3 for answer in frame.answers for token in answer)
+
+    while len(frames) > 2 and (len(frames) > MOST_FRAMES or sum(map(size, frames)) > MOST_FRAME_BYTES):
+        times = np.sqrt([frame.epoch for frame in frames])
+        drop = 1 + int(np.argmin(times[2:] - times[:-2]))
+        frames = frames[:drop] + frames[drop + 1 :]
+    return frames

@@ -1,0 +1,125 @@
+"""Training as a pure function: `advance(run, data, steps)` returns the next run.
+
+A step depends only on the run and its number, so however training is sliced, the weights come out the same.
+"""
+
+import time
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+import tensorflow as tf
+
+from s2s import plan
+from s2s.dataset import Dataset
+from s2s.engine import progress
+from s2s.engine.initial import initial_weights
+from s2s.engine.network import network_for
+from s2s.engine.steps import BETA1, BLOCK, TALLY, Block, Shape, compiled_steps
+from s2s.errors import Refusal
+from s2s.estimate import run_seconds
+from s2s.run import Arrays, Run, Segment, steps_per_epoch
+from s2s.settings import Settings
+from s2s.shapes import start_token
+
+WORTH_SEVERAL_WIDTHS = 20  # seconds of training, beyond which less padding repays more compiling
+
+
+class Feed:
+    """A dataset's training examples as numbers, cut into the blocks that the compiled steps take."""
+
+    def __init__(self, settings: Settings, data: Dataset) -> None:
+        self.settings, self.start = settings, start_token(settings, data.facts)
+        self.sources = data.facts.encode_sources(settings, data.sources)
+        self.targets = data.facts.encode_targets(settings, data.targets)
+        self.lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)
+        self.padded = not settings.problem.same_length or len(settings.lengths) > 1
+        by_length = not settings.problem.generated and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
+        self.batches = plan.Batches(self.lengths, settings.batch_size, settings.seed, by_length)
+
+    def shape(self, widths: list[int]) -> Shape:
+        smoothed = self.settings.label_smoothing > 0
+        return Shape(self.settings.batch_size, widths[0], widths[1], self.padded, smoothed, self.start)
+
+    def block(self, run: Run, most: int) -> tuple[Shape, Block]:
+        settings = self.settings
+        rows, widths = self.batches.take(run.step, min(most, BLOCK))
+        rates, number = plan.rates(run, len(rows)), run.step + 1 + np.arange(len(rows))
+        corrected = rates * np.sqrt(1 - settings.beta2**number) / (1 - BETA1**number)
+
+        def filled(steps: np.ndarray) -> np.ndarray:
+            whole = np.zeros((BLOCK, *steps.shape[1:]), steps.dtype)
+            whole[: len(steps)] = steps
+            return whole
+
+        return self.shape(widths), Block(
+            source=filled(self.sources.padded(rows, widths[0])),
+            target=filled(self.targets.padded(rows, widths[1])),
+            lengths=filled(self.lengths[rows].transpose(0, 2, 1)),
+            rates=filled(np.stack([corrected, rates * settings.weight_decay], axis=1).astype(np.float32)),
+            count=np.int32(len(rows)),
+            seed=np.array([settings.seed, run.step], np.int64),
+            constants=np.array([settings.beta2, settings.clip or 1e30, settings.label_smoothing], np.float32),
+        )
+
+
+_feed = lru_cache(maxsize=32)(Feed)
+
+
+def begin(settings: Settings, data: Dataset) -> Run:
+    network = network_for(settings, data.facts)
+    return Run(
+        settings=settings,
+        facts=data.facts,
+        layers=network.layers,
+        segments=(Segment(settings.epochs * steps_per_epoch(settings, data.facts.training_count)),),
+        arrays=Arrays(initial_weights(network.shapes, settings)),
+    )
+
+
+def prepare(settings: Settings, data: Dataset) -> None:
+    """Compile everything that a run with these settings will need."""
+    network, feed = network_for(settings, data.facts), _feed(settings, data)
+    for widths in feed.batches.widths.tolist():
+        compiled_steps(network, feed.shape(widths))
+    _ = network.step
+
+
+def advance(run: Run, data: Dataset, steps: int) -> Run:
+    """Train for `steps` steps, or until the run ends, scoring it at each point on the way."""
+    if data.facts.digest != run.facts.digest:
+        raise Refusal("These are not the examples that this run was trained on.")
+    last = min(run.step + steps, run.last_step)
+    while run.step < last and not run.ending:
+        started, point = time.perf_counter(), plan.next_point(run)
+        run = _train(run, data, min(point, last))
+        if run.step == point:
+            run = progress.record(run, data, started)
+        else:
+            run = replace(run, seconds=run.seconds + time.perf_counter() - started)
+    return run
+
+
+def _train(run: Run, data: Dataset, last: int) -> Run:
+    network, feed, before = network_for(run.settings, run.facts), _feed(run.settings, data), run
+    flat = network.flatten(run.arrays.weights)
+    moments = np.zeros((2, len(flat)), np.float32) if run.arrays.moments is None else run.arrays.moments
+    state = [*map(tf.constant, (flat, *moments, np.array(run.tally or [0] * len(TALLY), np.float32)))]
+    seconds = 0.0
+    while run.step < last:
+        shape, block = feed.block(run, last - run.step)
+        steps = compiled_steps(network, shape)
+        started = time.perf_counter()
+        state = steps(*state, Block(*map(tf.constant, block)))
+        seconds += time.perf_counter() - started
+        segment = run.segments[-1]
+        run = replace(run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count))))
+    flat, mean, square, tally = (part.numpy() for part in state)
+    if not all(np.isfinite(part).all() for part in (flat, square, tally)):
+        return replace(before, ending="diverged")  # with the last weights that were numbers
+    return replace(
+        run,
+        arrays=replace(run.arrays, weights=network.unflatten(flat), moments=np.stack([mean, square])),
+        tally=tuple(tally.tolist()),
+        training_seconds=run.training_seconds + seconds,
+    )

@@ -1,0 +1,43 @@
+"""Rough cost of a run before it starts, fitted on one core of a 2.4 GHz server. Once it runs, it is timed."""
+
+import math
+
+from s2s.dataset import HELD_OUT_SHARE, Facts
+from s2s.settings import Settings
+
+COMPILE_SECONDS = 2.0
+
+
+def step_seconds(settings: Settings, source_tokens: float, target_tokens: float, vocabulary: int = 10) -> float:
+    model, hidden = settings.architecture, settings.hidden
+    ways = 2 if settings.bidirectional or model.two_way else 1
+    positions = source_tokens * ways + (0 if model.link == "position" else target_tokens)
+    width = settings.embedding_size if settings.input == "embedding" else vocabulary
+    products = hidden * (hidden + width) + (settings.layers - 1) * hidden * hidden * (1 + ways)
+    microseconds = positions * (settings.layers * (5 + 0.6 * hidden) + 0.0085 * products) * model.work
+    microseconds += target_tokens * vocabulary * (0.1 + 0.003 * hidden)
+    if model.link == "attention":
+        microseconds += source_tokens * target_tokens * hidden * (0.06 if settings.attention == "additive" else 0.005)
+    return (microseconds * max(settings.batch_size, 8) / 32 + 0.01 * products * (1 + ways)) / 1e6
+
+
+def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
+    """Training and scoring, without compiling. `facts` are needed for the user's own pairs."""
+    if facts:
+        count, vocabulary = facts.training_count, len(facts.target_vocabulary)
+        source, target = facts.mean_tokens
+    else:
+        count, vocabulary = settings.examples - settings.examples // HELD_OUT_SHARE, 10
+        source, target = settings.problem.typical_tokens(settings.length)
+    if not settings.problem.same_length:  # the end token, and padding
+        source, target = 1.2 * source + 1, 1.2 * target + 1
+    step = step_seconds(settings, source, target, vocabulary)
+    scoring = max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target) / max(settings.batch_size, 8)
+    return step * (settings.epochs * math.ceil(count / settings.batch_size) + scoring)
+
+
+def duration(seconds: float) -> str:
+    """A span of time, no more exact than an estimate is."""
+    if seconds < 90:
+        return f"{max(1, round(seconds)) if seconds < 15 else 5 * round(seconds / 5)} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
