@@ -61,7 +61,7 @@ MODELS = {
             feed="context",
             options=RECURRENT | {"reverse_source"},
             work=1.4,
-            defaults={"hidden": 64, "epochs": 30},
+            defaults={"hidden": 64, "epochs": 25, "weight_decay": 0.2},
         ),
         Architecture(
             "teacher-forced",
@@ -88,6 +88,7 @@ MODELS = {
             link="vector",
             feed="zero",
             options=ENCODER_DECODER,
+            defaults={"hidden": 64},
         ),
         Architecture(
             "free-running",
@@ -117,7 +118,8 @@ MODELS = {
             options=RECURRENT,
             two_way=True,
             work=1.2,
-            defaults={"learning_rate": 0.01, "epochs": 10},
+            # Weight decay softens the gate and the moves, and then the walk drifts on long inputs.
+            defaults={"learning_rate": 0.01, "epochs": 10, "weight_decay": 0},
             notes={
                 "": "It is built to walk the source forwards or backwards, which is why it generalises "
                 "on reverse and copy. That is a built-in assumption, and no help where the order differs."

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from random import Random
 
 from s2s.errors import Refusal
@@ -24,6 +25,7 @@ class Facts:
 
     digest: str
     file_digest: str  # of the user's training file's sources, to recognise it again; empty for a task
+    validated: bool  # the held-out sources came from a file of their own
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary
     training_count: int
@@ -46,6 +48,11 @@ class Dataset:
     sources: list[str]
     targets: list[str]
     held_out: Answers
+
+    def sample(self, most: int = MOST_HELD_OUT, tokens: int = 150_000) -> Answers:
+        """The held-out sources, or the first of them if there are very many or they are long."""
+        count = min(most, max(200, int(tokens / self.facts.mean_tokens[1])))
+        return dict(islice(self.held_out.items(), count))
 
     @cached_property
     def trained(self) -> Answers:
@@ -71,9 +78,12 @@ def _hash(text: str) -> int:
 def generate(settings: Settings) -> Dataset:
     if not settings.problem.generated:
         raise Refusal("This run was trained on your own pairs, so it needs that file again.")
-    # Only what shapes the data, so that models under comparison share one dataset.
-    shaping = ("task", "length", "min_length", "examples", "seed", *settings.problem.options)
-    return _generate(Settings(**{name: getattr(settings, name) for name in shaping}))
+    return _generate(_only(settings, "task", "length", "min_length", "examples", "seed"))
+
+
+def _only(settings: Settings, *names: str) -> Settings:
+    """Only what shapes the data, so that models under comparison share it."""
+    return Settings(**{name: getattr(settings, name) for name in (*names, *settings.problem.options)})
 
 
 @lru_cache(maxsize=32)
@@ -105,6 +115,11 @@ def _generate(settings: Settings) -> Dataset:
 
 def unseen(settings: Settings, length: int, count: int) -> Answers:
     """Up to `count` distinct sources of one length that no run with these settings trains on."""
+    return _unseen(_only(settings, "task", "length", "min_length"), length, count)
+
+
+@lru_cache(maxsize=128)
+def _unseen(settings: Settings, length: int, count: int) -> Answers:
     task, rng = settings.problem, Random(f"test {length}")
     untrained_length = task.longest_trained > 0 and length not in settings.lengths
     found: dict[str, None] = {}
@@ -136,7 +151,7 @@ def from_pairs(settings: Settings, pairs: Pairs, validation: Pairs | None = None
     # In hash order, so that the first few hundred are a fair sample even of a sorted file.
     held_out = {source: answers[source] for source in sorted(answers, key=_hash)}
     sources, targets = [pairs.sources[row] for row in kept], [pairs.targets[row] for row in kept]
-    return _assemble(task, sources, targets, held_out, file_digest(pairs))
+    return _assemble(task, sources, targets, held_out, file_digest(pairs), validation is not None)
 
 
 def file_digest(pairs: Pairs) -> str:
@@ -147,7 +162,7 @@ def _solved(task: Task, sources: Iterable[str]) -> Answers:
     return {source: (task.solve(source) or "",) for source in sources}
 
 
-def _assemble(task: Task, sources: list[str], targets: list[str], held_out: Answers, file: str = "") -> Dataset:
+def _assemble(task: Task, sources: list[str], targets: list[str], held_out: Answers, file: str = "", validated: bool = False) -> Dataset:
     source_symbols, source_lengths = _survey(map(task.source_tokens, sources))
     target_symbols, target_lengths = _survey(map(task.target_tokens, targets))
     if task.generated:
@@ -157,6 +172,7 @@ def _assemble(task: Task, sources: list[str], targets: list[str], held_out: Answ
     facts = Facts(
         digest=digest,
         file_digest=file,
+        validated=validated,
         source_vocabulary=Vocabulary(source_symbols, marks=not task.same_length),
         target_vocabulary=Vocabulary(target_symbols, marks=not task.same_length),
         training_count=len(sources),

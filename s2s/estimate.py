@@ -23,17 +23,31 @@ def step_seconds(settings: Settings, source_tokens: float, target_tokens: float,
 
 def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
     """Training and scoring, without compiling. `facts` are needed for the user's own pairs."""
-    if facts:
-        count, vocabulary = facts.training_count, len(facts.target_vocabulary)
-        source, target = facts.mean_tokens
-    else:
-        count, vocabulary = settings.examples - settings.examples // HELD_OUT_SHARE, 10
-        source, target = settings.problem.typical_tokens(settings.length)
+    count = facts.training_count if facts else settings.examples - settings.examples // HELD_OUT_SHARE
+    source, target = facts.mean_tokens if facts else settings.problem.typical_tokens(settings.length)
     if not settings.problem.same_length:  # the end token, and padding
         source, target = 1.2 * source + 1, 1.2 * target + 1
-    step = step_seconds(settings, source, target, vocabulary)
+    step = step_seconds(settings, source, target, _symbols(facts)[1])
     scoring = max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target) / max(settings.batch_size, 8)
     return step * (settings.epochs * math.ceil(count / settings.batch_size) + scoring)
+
+
+def longest_step_seconds(settings: Settings, facts: Facts | None = None) -> float:
+    tokens = (facts.source_lengths[1], facts.longest_target) if facts else settings.problem.typical_tokens(settings.length)
+    return step_seconds(settings, *tokens, _symbols(facts)[1])
+
+
+def parameters(settings: Settings, facts: Facts | None = None) -> int:
+    """About how many, without building the model."""
+    model, hidden, (source, target) = settings.architecture, settings.hidden, _symbols(facts)
+    ways = 2 if settings.bidirectional or model.two_way else 1
+    sides = ways + (model.link != "position")
+    entering = settings.embedding_size if settings.input == "embedding" else 4 * hidden if model.recurrent else hidden
+    return sides * 4 * hidden**2 * (1 + (settings.layers - 1) * (1 + ways)) + (source + target) * entering + target * hidden
+
+
+def _symbols(facts: Facts | None) -> tuple[int, int]:
+    return (len(facts.source_vocabulary), len(facts.target_vocabulary)) if facts else (10, 10)
 
 
 def duration(seconds: float) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from s2s.errors import Refusal
-from s2s.metrics import Marked, Score, percent
+from s2s.metrics import Marked, Score, percent, with_range
 from s2s.run import Run
 from s2s.settings import Settings
 from s2s.tasks.base import quoted
@@ -93,6 +93,17 @@ def read_lengths(typed: object, settings: Settings) -> list[int]:
     if len(lengths) > MOST_LENGTHS:
         raise Refusal(f"That is {len(lengths)} lengths, and the most at once is {MOST_LENGTHS}.")
     return sorted(lengths)
+
+
+def score_table(result: Evaluation, characters: bool = False) -> list[list[str]]:
+    """A heading row, then a row for each group."""
+    rows = [[result.grouped_by.capitalize(), "Inputs", "Exact match", "Token accuracy", "Character error rate"]]
+    scores = [(group.label, group.score) for group in result.groups]
+    for label, score in scores + ([("all", result.overall)] if result.overall else []):
+        exact = with_range(score.exact_match, *score.exact_match_interval)
+        tokens = with_range(score.token_accuracy, *score.token_accuracy_interval)
+        rows.append([str(label), f"{score.count:,}", exact, tokens, percent(score.character_error_rate)])
+    return rows if characters else [row[:-1] for row in rows]
 
 
 def _about_lengths(result: Evaluation) -> str:

@@ -77,3 +77,7 @@ def percent(share: float) -> str:
     if share in (0, 1):
         return f"{share:.0%}"
     return f"{share if share > 1 else min(max(share, 0.001), 0.999):.1%}"
+
+
+def with_range(share: float, low: float, high: float) -> str:
+    return f"{percent(share)} ({percent(low)} to {percent(high)})"

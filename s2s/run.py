@@ -111,6 +111,10 @@ class Run:
         return self.ending in ("finished", "early") and 0 < self.best_step != self.step
 
     @property
+    def answering_epoch(self) -> float:
+        return (self.best_step if self.uses_best else self.step) / self.steps_per_epoch
+
+    @property
     def weights(self) -> Weights:
         """The weights that answer: the best epoch's, if the run kept them and has finished."""
         return self.arrays.best if self.uses_best and self.arrays.best else self.arrays.weights
@@ -131,6 +135,13 @@ class Run:
                 rows.append(vars(points[-1]) | means | {"epoch": epoch})
         return rows
 
+    @property
+    def why_diverged(self) -> str:
+        return (
+            f"The loss stopped being a number after epoch {self.epoch:.3g}: lower the learning rate "
+            f"({self.settings.learning_rate:g}) or clip the gradients."
+        )
+
     def epochs_to(self, exact_match: float) -> float | None:
         return next((point.epoch for point in self.points if point.val_exact_match >= exact_match), None)
 
@@ -145,6 +156,10 @@ class Run:
         elif self.ending in ("finished", "early"):
             raise Refusal("This run has finished: say how many more epochs to train it for.")
         return replace(self, segments=segments, ending="", score=None)
+
+    def to_answer(self) -> "Run":
+        """Only what answering needs, which is far less to send to a worker."""
+        return replace(self, points=(), frames=(), best_step=0, arrays=Arrays(self.weights))
 
     def without_pairs(self) -> "Run":
         """Safe to hand to someone else: nothing of the user's own pairs but the vocabularies."""

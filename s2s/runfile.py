@@ -1,6 +1,7 @@
 """A run as one `.safetensors` file: arrays as tensors, the rest as JSON. Nothing in it is ever executed."""
 
 import json
+import tempfile
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -43,25 +44,32 @@ def save(run: Run, path: Path) -> None:
     write_atomically(path, to_bytes(run))
 
 
-def load(path: Path, arrays: bool = True, most_parameters: int = MOST_PARAMETERS) -> Run:
+def from_bytes(content: bytes, name: str, most_parameters: int = MOST_PARAMETERS) -> Run:
+    with tempfile.TemporaryDirectory() as folder:  # safetensors gives the metadata only of a file
+        write_atomically(path := Path(folder, "upload"), content)
+        return load(path, most_parameters=most_parameters, name=name)
+
+
+def load(path: Path, arrays: bool = True, most_parameters: int = MOST_PARAMETERS, name: str = "") -> Run:
     """Every claim in the header is checked before any array is read."""
+    label = name or path.name
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            run = _record(file.metadata() or {}, path.name)
+            run = _record(file.metadata() or {}, label)
             slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
             shapes = {name: tuple(part.get_shape()) for name, part in slices.items()}
             if any(part.get_dtype() != "F32" for part in slices.values()):
-                raise _damaged(path.name, "its arrays are not 32-bit floats")
-            _check(run, shapes, path.name, most_parameters)
+                raise _damaged(label, "its arrays are not 32-bit floats")
+            _check(run, shapes, label, most_parameters)
             if not arrays:
                 return run
             tensors = {name: file.get_tensor(name) for name in shapes}
     except safetensors.SafetensorError:
-        raise Refusal(f"{path.name} is not a saved run, or it was cut short in copying.") from None
+        raise Refusal(f"{label} is not a saved run, or it was cut short in copying.") from None
     except OSError:
-        raise Refusal(f"{path.name} cannot be read: there is no such file, or it is not permitted.") from None
+        raise Refusal(f"{label} cannot be read: there is no such file, or it is not permitted.") from None
     if not all(np.isfinite(array).all() for array in tensors.values()):
-        raise _damaged(path.name, "some of its weights are not numbers")
+        raise _damaged(label, "some of its weights are not numbers")
     return replace(run, arrays=Arrays(_under("weights/", tensors), tensors.get("moments"), _under("best/", tensors) or None))
 
 

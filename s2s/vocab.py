@@ -60,6 +60,10 @@ class Vocabulary:
         lengths = np.array([len(row) for row in encoded], np.int32)
         return Sequences(np.fromiter(chain.from_iterable(encoded), np.int32, lengths.sum()), lengths)
 
+    def unknown(self, tokens: Iterable[str]) -> tuple[str, ...]:
+        ids = self.ids
+        return tuple({token: None for token in tokens if token not in ids})
+
     def raw(self, ids: Iterable[int]) -> list[str]:
         """Every token as the model has it. One past the last is the start token of an unmarked side."""
         names = (*self.tokens, MARKS[START], "<unknown>")

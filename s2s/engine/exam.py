@@ -27,7 +27,7 @@ class Exam:
 
     def sit(self, decoder: Decoder, width: int = 1) -> list[Marked]:
         """The model runs on its own predictions."""
-        return [self._mark(row, ids) for row, ids in enumerate(decoder.answer(self.sources, width))]
+        return [self.mark(row, ids) for row, ids in enumerate(decoder.answer(self.sources, width))]
 
     def sit_as_trained(self, decoder: Decoder) -> tuple[list[Marked], float, float]:
         """As `sit`, and also the loss and the token accuracy with the decoder fed as it is in training."""
@@ -39,7 +39,7 @@ class Exam:
             lengths = self.targets.lengths[rows]
             free: list[Choice] = []
             found = decoder.search(encoded, decoder.limits(self.sources.lengths[rows]), watch=free.append)
-            marked |= {row: self._mark(row, ids) for row, ids in zip(rows.tolist(), found.best(), strict=True)}
+            marked |= {row: self.mark(row, ids) for row, ids in zip(rows.tolist(), found.best(), strict=True)}
             real = (np.arange(targets.shape[1]) < lengths[:, None]) & (targets >= 0)
             choices = free
             # Where the free run made no mistake, it was fed the truth already.
@@ -53,7 +53,7 @@ class Exam:
             tokens += int(real.sum())
         return [marked[row] for row in sorted(marked)], loss / tokens, right / int(self.targets.lengths.sum())
 
-    def _mark(self, row: int, ids: list[int]) -> Marked:
+    def mark(self, row: int, ids: list[int]) -> Marked:
         expected_ids = self._expected[row]
         if ids == expected_ids and row in self._perfect:
             return self._perfect[row]

@@ -13,7 +13,7 @@ import tensorflow as tf
 from s2s.dataset import Facts
 from s2s.errors import Refusal
 from s2s.models.base import Seq2Seq, Sizes
-from s2s.run import Layer, Weights
+from s2s.run import Layer, Run, Weights
 from s2s.settings import Settings
 from s2s.shapes import start_token, structure
 
@@ -119,6 +119,14 @@ class Network:
 
 
 _IDS, _MASK = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None], tf.bool)
+
+
+def with_weights(run: Run) -> Seq2Seq:
+    """A model of its own, holding a copy of the run's weights."""
+    network = Network(run.settings, sizes_of(run.settings, run.facts))
+    for variable, array in zip(network.variables.values(), network.ordered(run.weights), strict=True):
+        variable.assign(array)
+    return network.model
 
 
 def network_for(settings: Settings, facts: Facts) -> Network:

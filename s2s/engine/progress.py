@@ -5,7 +5,6 @@ import math
 import time
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 
@@ -24,8 +23,7 @@ MOST_FRAMES, MOST_FRAME_BYTES = 60, 400_000
 @lru_cache(maxsize=32)
 def _watched(settings: Settings, data: Dataset) -> tuple[Exam, list[int]]:
     """The held-out sources that are scored at every point, and which of them are the fixed examples."""
-    count = max(200, min(1000, int(10_000 / data.facts.mean_tokens[1])))
-    exam = Exam(settings, data.facts, dict(islice(data.held_out.items(), count)))
+    exam = Exam(settings, data.facts, data.sample(1000, tokens=10_000))
     distance = np.abs(exam.targets.lengths[:50] - READABLE_TOKENS)
     return exam, np.argsort(distance, kind="stable")[:EXAMPLES].tolist()
 
@@ -78,9 +76,9 @@ def _after_epoch(run: Run, data: Dataset) -> Run:
 
 
 def conclude(run: Run, data: Dataset, ending: Ending) -> Run:
-    """End the run, and score the weights that it will answer with on every held-out source."""
+    """End the run, and score the weights that it will answer with."""
     started, run = time.perf_counter(), replace(run, ending=ending)
-    rows = Exam(run.settings, run.facts, data.held_out).sit(Decoder(run), run.settings.beam)
+    rows = Exam(run.settings, run.facts, data.sample()).sit(Decoder(run), run.settings.beam)
     return replace(run, score=metrics.score(rows), seconds=run.seconds + time.perf_counter() - started)
 
 

@@ -3,6 +3,7 @@
 A step depends only on the run and its number, so however training is sliced, the weights come out the same.
 """
 
+import math
 import time
 from dataclasses import replace
 from functools import lru_cache
@@ -100,6 +101,17 @@ def advance(run: Run, data: Dataset, steps: int) -> Run:
     return run
 
 
+def advance_for(run: Run, data: Dataset, seconds: float, until: int | None = None) -> Run:
+    """Train for about this long, and at least one step, but not past step `until`."""
+    last, deadline = min(until or run.last_step, run.last_step), time.perf_counter() + seconds
+    while True:
+        pace = run.training_seconds / run.step if run.training_seconds else math.inf
+        fitting = max(1, int((deadline - time.perf_counter()) / pace))
+        run = advance(run, data, min(fitting, plan.next_point(run) - run.step, last - run.step))
+        if run.ending or run.step >= last or time.perf_counter() >= deadline:
+            return run
+
+
 def _train(run: Run, data: Dataset, last: int) -> Run:
     network, feed, before = network_for(run.settings, run.facts), _feed(run.settings, data), run
     flat = network.flatten(run.arrays.weights)
@@ -109,9 +121,9 @@ def _train(run: Run, data: Dataset, last: int) -> Run:
     while run.step < last:
         shape, block = feed.block(run, last - run.step)
         steps = compiled_steps(network, shape)
-        started = time.perf_counter()
+        started = time.process_time()  # processor time, so that a crowded machine does not inflate it
         state = steps(*state, Block(*map(tf.constant, block)))
-        seconds += time.perf_counter() - started
+        seconds += time.process_time() - started
         segment = run.segments[-1]
         run = replace(run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count))))
     flat, mean, square, tally = (part.numpy() for part in state)

@@ -23,6 +23,9 @@ class LeftOut:
     line: int
     reason: str
 
+    def __str__(self) -> str:
+        return f"Line {self.line} was left out: {self.reason.rstrip('.')}."
+
 
 @dataclass(frozen=True)
 class Pairs:

@@ -28,6 +28,12 @@ class Task:
     options: ClassVar[tuple[str, ...]] = ()  # settings that are passed to the constructor
     defaults: ClassVar[Mapping[str, object]] = MappingProxyType({})
 
+    @classmethod
+    def about_length(cls) -> str:
+        if cls.longest_trained:
+            return f"Length is {cls.length_means}."
+        return f"It has no length to set; scores break down by {cls.grouped_by}."
+
     def sample(self, rng: Random, length: int) -> str:
         """One random source."""
         raise NotImplementedError
@@ -43,6 +49,10 @@ class Task:
     def parse_all(self, typed: str) -> list[str]:
         """The sources to try for one typed line; a task may offer several."""
         return [self.parse(typed)]
+
+    def parse_target(self, typed: str) -> str:
+        """An answer from a test file, in the form that `solve` gives."""
+        return tidy(typed, self.example)
 
     def key(self, source: str) -> str:
         """Sources with one key fall on one side of the split."""

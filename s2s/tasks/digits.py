@@ -43,6 +43,9 @@ class DigitTask(Task):
             )
         return " ".join(digits)
 
+    def parse_target(self, typed: str) -> str:
+        return self.parse(typed)
+
     def source_tokens(self, source: str) -> list[str]:
         return source.split()
 

@@ -51,6 +51,9 @@ class OwnPairs(Task):
             raise Refusal(f"The input is too long: {count:,} tokens, and the most is {self.longest_tested}.")
         return source
 
+    def parse_target(self, typed: str) -> str:
+        return normalise(typed)
+
     def source_tokens(self, source: str) -> list[str]:
         return tokenise(source, self.source_split)
 

@@ -1,0 +1,118 @@
+"""Looking inside a model as it answers one source. Everything comes from the decoder that predicts."""
+
+import numpy as np
+import tensorflow as tf
+
+from s2s.dataset import Dataset
+from s2s.engine.answers import true_answers
+from s2s.engine.decoding import Decoder
+from s2s.engine.search import Choice
+from s2s.errors import Refusal
+from s2s.insights import Beam, Candidate, Decoding, Hypothesis, Inside, WhatIf
+from s2s.models.cells import CELLS
+from s2s.run import Run
+from s2s.tasks.base import quoted
+
+LIKELIEST, DROPPED, HYPOTHESIS_TOKENS = 5, 3, 12
+ONLY_ROW = np.array([0])
+
+
+class Probe:
+    """One run, with one source encoded."""
+
+    def __init__(self, run: Run, data: Dataset | None, source: str) -> None:
+        self.decoder, self.vocabulary = Decoder(run), run.facts.target_vocabulary
+        self.sources = run.facts.encode_sources(run.settings, [source])
+        self.source = tuple(run.facts.source_vocabulary.raw(self.sources.values.tolist()))
+        self.encoded = self.decoder.encode(self.sources, ONLY_ROW)
+        self.limits = self.decoder.limits(self.sources.lengths)
+        truth = true_answers(run.settings.problem, data, source)[:1]
+        self.truth = run.facts.encode_targets(run.settings, truth).values if truth else None
+        self.expected = None if self.truth is None else tuple(self.vocabulary.raw(self.truth.tolist()))
+
+    def decode(self, forced: np.ndarray | None = None, as_trained: bool = False) -> tuple[Decoding, list[int]]:
+        """Greedy, but for `forced` tokens that are not negative. Also gives the numbers of the tokens fed."""
+        choices: list[Choice] = []
+        limits = np.array([len(forced)]) if as_trained and forced is not None else self.limits
+        found = self.decoder.search(
+            self.encoded, limits, 1, None if forced is None else forced[None], choices.append, None, not as_trained
+        )
+        (ids,) = found.best()
+        fed, likeliest = [self.decoder.start, *ids[:-1]], tuple(map(self._likeliest, choices))
+        written = [step[0].token for step in likeliest] if as_trained else self.vocabulary.raw(ids)
+        return Decoding(self.source, tuple(self.vocabulary.raw(fed)), tuple(written), likeliest), fed
+
+    def _likeliest(self, choice: Choice) -> tuple[Candidate, ...]:
+        log_p = choice.log_probabilities[0, 0]
+        ids = np.argsort(-log_p, kind="stable")[:LIKELIEST]
+        return tuple(map(Candidate, self.vocabulary.raw(ids.tolist()), np.exp(log_p[ids]).tolist()))
+
+
+def inside(run: Run, data: Dataset | None, source: str) -> Inside:
+    probe = Probe(run, data, source)
+    decoding, fed = probe.decode()
+    network, cell = probe.decoder.network, CELLS[run.settings.cell]
+    inputs = tf.constant(probe.sources.values[None]), tf.constant([fed], tf.int32)
+    encoded, decoded = network.look(probe.decoder.weights, *inputs)
+
+    names = (layer.name for layer in run.layers if layer.kind.startswith(("LSTM", "GRU")))
+    encoder, decoder = (
+        {
+            next(names): {
+                quantity: values.numpy()[0]
+                for quantity, values in zip(cell.states + cell.gates, trace.states + trace.gates, strict=True)
+            }
+            for trace in traces
+        }
+        for traces in (encoded.traces, decoded.traces)
+    )
+    context = None
+    if encoder and decoder:
+        top = encoded.traces[-(len(encoder) // run.settings.layers) :]  # one layer, or its two directions
+        context = sum(trace.last[0].numpy()[0] for trace in top)
+    attention = None if decoded.attention is None else decoded.attention.numpy()[0]
+    return Inside(decoding, probe.expected, context, attention, encoder, decoder)
+
+
+def what_if(run: Run, data: Dataset | None, source: str, step: int, token: str) -> WhatIf:
+    """Force `token` at `step` (from 0); an empty token means the model's second choice."""
+    probe = Probe(run, data, source)
+    free, _ = probe.decode()
+    step, tokens = min(step, len(free.written) - 1), probe.vocabulary.tokens
+    token = token or free.likeliest[step][:2][-1].token
+    if token not in tokens:
+        raise Refusal(f"{quoted(token)} is not a token that this model can write: try {' '.join(tokens[-10:])}.")
+    forced = np.full(step + 1, -1)
+    forced[step] = probe.vocabulary.ids.get(token, tokens.index(token))
+    teacher_forced = None if probe.truth is None else probe.decode(probe.truth, as_trained=True)[0]
+    return WhatIf(free, step, probe.decode(forced)[0], teacher_forced, probe.expected)
+
+
+def beam(run: Run, source: str, width: int) -> Beam:
+    probe, task = Probe(run, None, source), run.settings.problem
+    choices: list[Choice] = []
+    (best,) = probe.decoder.search(probe.encoded, probe.limits, width, watch=choices.append).best()
+    (greedy,) = probe.decoder.search(probe.encoded, probe.limits).best() if width > 1 else (best,)
+
+    def extended(path: list[int], token: int) -> list[int]:
+        return path if path[-1:] == [probe.decoder.end] else [*path[-HYPOTHESIS_TOKENS:], token]
+
+    paths: list[list[int]] = [[]] * width
+    steps = []
+    for choice in choices:
+        totals, picks = choice.totals[0], list(zip(choice.parents[0].tolist(), choice.tokens[0].tolist(), strict=True))
+        ranked = (divmod(n, totals.shape[1]) for n in np.argsort(-totals, axis=None)[: width + DROPPED].tolist())
+        dropped = [pick for pick in ranked if pick not in picks][:DROPPED]
+        steps.append(
+            tuple(
+                Hypothesis(
+                    tuple(probe.vocabulary.raw(extended(paths[parent], token))),
+                    float(np.exp(totals[parent, token])),
+                    kept=(parent, token) in picks,
+                )
+                for parent, token in picks + dropped
+                if totals[parent, token] > -np.inf
+            )
+        )
+        paths = [extended(paths[parent], token) for parent, token in picks]
+    return Beam(tuple(steps), *(task.join(probe.vocabulary.decode(ids)) for ids in (best, greedy)))
