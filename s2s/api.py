@@ -1,0 +1,178 @@
+"""The lab from Python: `train`, `load`, and the object that both return."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from s2s import dataset, evaluation, runfile, shipped
+from s2s.dataset import Dataset
+from s2s.errors import Refusal
+from s2s.evaluation import Evaluation
+from s2s.insights import Answer
+from s2s.metrics import Score, percent
+from s2s.own_data import PairsGiven, for_run, held_out_part, settle
+from s2s.run import Run
+from s2s.settings import SPECS, Settings
+
+if TYPE_CHECKING:
+    import keras
+
+# TensorFlow takes seconds to load, so the engine is imported only after the input has been checked.
+
+SLICE_SECONDS = 0.2
+Watcher = Callable[["Trained"], object]
+
+
+class Trained:
+    """A run, ready to predict, to be scored, saved or trained further."""
+
+    def __init__(self, run: Run, data: Dataset | None = None) -> None:
+        self.run, self._data = run, data
+
+    def __repr__(self) -> str:
+        score = f", exact match {percent(self.score.exact_match)} of {self.score.count:,}" if self.score else ""
+        return f"<{self.settings.task}/{self.settings.model}, epoch {self.run.epoch:.3g}{score}>"
+
+    @property
+    def settings(self) -> Settings:
+        return self.run.settings
+
+    @property
+    def parameters(self) -> int:
+        return self.run.parameters
+
+    @property
+    def score(self) -> Score | None:
+        """On held-out inputs, once the run has ended."""
+        return self.run.score
+
+    @property
+    def history(self) -> list[dict[str, float]]:
+        """One row an epoch."""
+        return self.run.history
+
+    @property
+    def data(self) -> Dataset | None:
+        return dataset.generate(self.settings) if self.settings.problem.generated else self._data
+
+    def predict(self, inputs: Any, beam: int | None = None) -> Any:
+        """The answer as text. Text, or a row of numbers, is one input; a list of those gives a list."""
+        items = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else None
+        one = items is None or (len(items) > 0 and all(isinstance(item, Integral) for item in items))
+        task, width = self.settings.problem, _width(beam)
+        sources = [task.parse(_typed(each)) for each in ([inputs if items is None else items] if one else items or [])]
+        from s2s.engine import answers
+
+        decode = self.run.facts.target_vocabulary.decode
+        written = [task.join(decode(ids)) for ids in answers.write(self.run, sources, width)]
+        return written[0] if one else written
+
+    def explain(self, typed: str, beam: int | None = None) -> list[Answer]:
+        """The answer with the true one, and whether the input was trained on."""
+        sources, width = self.settings.problem.parse_all(typed), _width(beam)
+        from s2s.engine import answers
+
+        return answers.answer(self.run, self.data, sources, width)
+
+    def evaluate(
+        self, lengths: object = None, data: PairsGiven | None = None, beam: int | None = None, **reading: Any
+    ) -> Evaluation:
+        """On unseen inputs at these lengths, on a file of pairs, or else on what suits the task."""
+        task, width, notes = self.settings.problem, _width(beam), ()
+        if data is not None and lengths is not None:
+            raise Refusal("Give lengths or a file of pairs to test on, not both.")
+        if data is not None:
+            pairs, notes = held_out_part(self.run, self.data, data, reading)
+        elif lengths is not None or task.longest_trained:
+            chosen = evaluation.read_lengths(evaluation.nearby_lengths([self.settings]) if lengths is None else lengths, self.settings)
+            from s2s.engine import answers
+
+            groups = answers.at_lengths(self.run, chosen, beam=width)
+            return Evaluation(task.grouped_by, groups, evaluation.trained_range(self.run))
+        elif self.data:
+            pairs = self.data.sample()
+        else:
+            raise Refusal("A saved run holds none of your pairs, so give a file of pairs to test it on.")
+        from s2s.engine import answers
+
+        result = answers.on_pairs(self.run, pairs, width)
+        return replace(result, notes=(*notes, *result.notes))
+
+    def train(
+        self,
+        epochs: int | None = None,
+        data: PairsGiven | None = None,
+        validation: PairsGiven | None = None,
+        watch: Watcher | None = None,
+        **reading: Any,
+    ) -> "Trained":
+        """Go on to the end of an unfinished run, or for this many more epochs. `watch` sees each slice."""
+        run = self.run.continued(epochs)
+        if data is not None:
+            self._data = for_run(run, data, validation, reading)
+        examples = self._data or dataset.generate(run.settings)
+        from s2s.engine import trainer
+
+        self.run = run
+        while not self.run.ending:
+            self.run = trainer.advance_for(self.run, examples, SLICE_SECONDS)
+            if watch:
+                watch(self)
+        if self.run.ending == "diverged":
+            raise Refusal(self.run.why_diverged)
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """One safetensors file, which holds nothing of your own pairs but their vocabularies."""
+        runfile.save(self.run.without_pairs(), file := Path(path).expanduser())
+        return file
+
+    def keras_model(self) -> "keras.Model":
+        """A Keras model with a copy of the weights. See docs/python.md for what it is called with."""
+        from s2s.engine import network
+
+        return network.with_weights(self.run)
+
+
+def begin(settings: Settings, data: Dataset, seconds_spent: float = 0.0) -> Trained:
+    """A run with its first weights, and no step taken."""
+    from s2s.engine import trainer
+
+    started = time.perf_counter()
+    run = trainer.begin(settings, data)
+    return Trained(replace(run, seconds=seconds_spent + time.perf_counter() - started), data)
+
+
+def train(
+    data: PairsGiven | None = None,
+    validation: PairsGiven | None = None,
+    watch: Watcher | None = None,
+    **settings: Any,
+) -> Trained:
+    """Train a model. Settings that are left out take defaults tuned for the task and the model."""
+    started = time.perf_counter()
+    settled, examples = settle(settings, data, validation)
+    return begin(settled, examples, time.perf_counter() - started).train(watch=watch)
+
+
+def load(name_or_path: str | os.PathLike[str]) -> Trained:
+    """A saved file, or a shipped run such as `reverse/attention`."""
+    path, name = Path(name_or_path).expanduser(), str(name_or_path).strip().lower()
+    if os.path.isfile(path):
+        return Trained(runfile.load(path))
+    if name in shipped.NAMES:
+        return Trained(shipped.load(name))
+    raise Refusal(f"There is no file or shipped run named {name_or_path}: `s2s list` shows the shipped ones.")
+
+
+def _width(beam: object) -> int | None:
+    return None if beam is None else SPECS["beam"].read(beam)
+
+
+def _typed(item: object) -> str:
+    several = isinstance(item, Iterable) and not isinstance(item, str | Mapping)
+    return " ".join(map(str, item)) if several else str(item)  # type: ignore[call-overload]

@@ -1,0 +1,79 @@
+"""`s2s compare`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from s2s import api, comparison, dataset, own_data
+from s2s.cli.arguments import given
+from s2s.cli.output import print_json, print_table, progress_bar
+from s2s.cli.train import read_files
+from s2s.errors import Refusal
+from s2s.evaluation import nearby_lengths
+
+
+def compare(arguments: Namespace) -> None:
+    models = _existing(arguments) if arguments.runs else _trained(arguments)
+    runs = [model.run for model in models]
+    varied = None if arguments.runs else arguments.vary
+    tests = []
+    if runs[0].settings.problem.longest_trained and not varied:
+        lengths = nearby_lengths(run.settings for run in runs)
+        tests = [model.evaluate(lengths).groups for model in models]
+    contenders = comparison.contenders_of(runs, tests, arguments.runs)
+    answers = [model.predict(arguments.typed) for model in models] if arguments.typed is not None else []
+    sentences = [comparison.differences_sentence(contenders, varied), "" if varied else comparison.verdict(contenders)]
+    if arguments.json:
+        records = [
+            {
+                "model": run.settings.model,
+                "settings": run.settings.applied(),
+                "parameters": run.parameters,
+                "training_seconds": run.training_seconds,
+                "epochs_to_99": run.epochs_to(comparison.LEARNED),
+                **(asdict(run.score) if run.score else {}),
+                "lengths": {group.label: asdict(group.score) for group in tests[row]} if tests else {},
+                "answer": answers[row] if answers else None,
+            }
+            for row, run in enumerate(runs)
+        ]
+        print_json({"runs": records, "notes": [*filter(None, sentences)]})
+        return
+    rows = comparison.table(contenders)
+    if answers:
+        rows.append([f"Answer to {arguments.typed}", *(answers[runs.index(each.runs[0])] for each in contenders)])
+    print_table([*zip(*rows, strict=True)] if varied else rows)
+    print(*filter(None, sentences), sep="\n")
+
+
+def _existing(arguments: Namespace) -> list[api.Trained]:
+    if given(arguments) or arguments.models or arguments.data or arguments.vary or arguments.seeds > 1:
+        raise Refusal("--runs compares runs as they are, so it takes no models, settings or data.")
+    models = [api.load(name) for name in arguments.runs]
+    comparison.check_existing([model.settings for model in models])
+    return models
+
+
+def _trained(arguments: Namespace) -> list[api.Trained]:
+    if arguments.values and not arguments.vary:
+        raise Refusal("--values needs --vary, to say which setting takes them.")
+    asked, data = given(arguments), None
+    if arguments.data is not None or arguments.validation is not None:
+        settings, data = own_data.settle(asked, *read_files(arguments))
+        asked |= {"task": settings.task, **own_data.splits_of(settings)}
+    names = [name for typed in arguments.models or () for name in typed.split(",") if name]
+    planned = comparison.plan(
+        names or comparison.default_models(asked.get("task")),
+        asked,
+        arguments.seeds,
+        arguments.vary,
+        " ".join(arguments.values),
+        data.facts if data else None,
+    )
+    if arguments.typed is not None:
+        planned[0].problem.parse(arguments.typed)  # before the training, not after it
+    models = []
+    for settings in planned:
+        model = api.begin(settings, data or dataset.generate(settings))
+        with progress_bar(model.run) as show:
+            models.append(model.train(watch=lambda now: show(now.run)))
+    return models

@@ -1,0 +1,35 @@
+"""`s2s list` and `s2s pairs`."""
+
+from argparse import Namespace
+
+from s2s import own_data, shipped
+from s2s.catalogue import MODELS
+from s2s.cli.arguments import given, reading
+from s2s.cli.output import print_table, report_reading
+from s2s.defaults import read
+from s2s.metrics import percent
+from s2s.recipes import RECIPES
+from s2s.tasks import TASKS
+
+
+def everything(_: Namespace) -> None:
+    scores = {name: shipped.load(name).score for name in shipped.NAMES}
+    sections = {
+        "Tasks": {name: f"{task.summary} {task.about_length()}" for name, task in TASKS.items()},
+        "Models": {name: model.summary for name, model in MODELS.items()},
+        "Recipes": {name: recipe.summary for name, recipe in RECIPES.items()},
+        "Shipped runs": {
+            name: f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
+            for name, score in scores.items()
+            if score
+        },
+    }
+    for title, rows in sections.items():
+        print(title)
+        print_table(list(rows.items()), indent="  ")
+
+
+def pairs(arguments: Namespace) -> None:
+    found = own_data.pairs_of(arguments.data, reading(arguments) | read(given(arguments)))
+    report_reading(found, most=None)
+    print(*map("\t".join, zip(found.sources, found.targets, strict=True)), sep="\n")

@@ -1,0 +1,58 @@
+"""Printing: tables, JSON, notes and the progress bar."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from s2s.metrics import percent
+from s2s.pairs import Pairs
+from s2s.run import Run
+
+LEFT_OUT_SHOWN = 20
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def report_reading(pairs: Pairs, most: int | None = LEFT_OUT_SHOWN) -> None:
+    source, target = (pairs.column_names[column] for column in pairs.columns)
+    note(
+        f"{pairs.name}: {len(pairs.sources):,} pairs, from {source} (split into {pairs.source_split}) "
+        f"to {target} (split into {pairs.target_split})."
+    )
+    for line in (*pairs.notes, *map(str, pairs.left_out[:most])):
+        note(line)
+    if most and (more := len(pairs.left_out[most:])):
+        note(f"{more:,} more rows were left out; `s2s pairs` lists them all.")
+
+
+@contextmanager
+def progress_bar(run: Run) -> Iterator[Any]:
+    """Gives a function to call with the run as it advances."""
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    pause = 0.1 if sys.stderr.isatty() else 5  # a log file needs fewer lines
+    with tqdm(desc=run.settings.model, total=run.last_step, initial=run.step, bar_format=layout, mininterval=pause) as bar:
+
+        def show(now: Run) -> None:
+            if now.points:
+                last = now.points[-1]
+                figures = f"loss {last.loss:.3f}, held-out exact match {percent(last.val_exact_match)}"
+                bar.set_postfix_str(f"epoch {now.epoch:.1f}/{now.epochs}, {figures}", refresh=False)
+            bar.update(now.step - bar.n)
+
+        yield show

@@ -1,0 +1,79 @@
+"""`s2s predict`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+
+from s2s import api, summary
+from s2s.cli.output import note
+from s2s.errors import Refusal
+from s2s.settings import SPECS
+
+BYTES_AT_ONCE = 1 << 18
+
+
+def predict(arguments: Namespace) -> int:
+    beam = None if arguments.beam is None else SPECS["beam"].read(arguments.beam)
+    model, inputs = api.load(arguments.run), arguments.inputs
+    task = model.settings.problem
+    if inputs:
+        if task.same_length and len(inputs) > 1 and all(len(each) == 1 for each in inputs):
+            inputs = [" ".join(inputs)]  # 8 4 2 3 7, typed without quotation marks
+        _print(model, [task.parse_all(typed) for typed in inputs], beam)
+        return 0
+    if sys.stdin.isatty():
+        return _converse(model, beam)
+    status = number = 0
+    for lines in _lines_as_they_come():
+        parsed: list[list[str]] = []
+        for line in lines:
+            number += 1
+            try:
+                parsed.append(task.parse_all(line) if line.strip() else [])
+            except Refusal as refusal:
+                note(f"Line {number}: {refusal}")
+                parsed.append([])  # an empty line keeps the answers beside their inputs
+                status = 2
+        _print(model, parsed, beam)
+    return status
+
+
+def _lines_as_they_come() -> Iterator[list[str]]:
+    """Whatever has arrived is answered together: quick for a file, and at once for a program that waits."""
+    rest = b""
+    while chunk := sys.stdin.buffer.read1(BYTES_AT_ONCE):  # type: ignore[union-attr]
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield [line.decode("utf-8-sig", "replace") for line in lines]
+    if rest:
+        yield [rest.decode("utf-8-sig", "replace")]
+
+
+def _print(model: api.Trained, parsed: Sequence[Sequence[str]], beam: int | None) -> None:
+    task, sources = model.settings.problem, [source for line in parsed for source in line]
+    answers = iter(model.predict(sources, beam) if sources else ())
+    for line in parsed:
+        print(*(f"{source}={next(answers)}" if len(line) > 1 else next(answers) for source in line))
+    sys.stdout.flush()
+    tokens = (token for source in sources for token in task.source_tokens(source))
+    if unknown := model.run.facts.source_vocabulary.unknown(tokens):
+        note(f"Never seen in training, so read as blanks: {' '.join(unknown)}")
+
+
+def _converse(model: api.Trained, beam: int | None) -> int:
+    note(f'Type an input, or "quit". {model.settings.problem.summary}')
+    while True:
+        print("> ", end="", file=sys.stderr, flush=True)
+        if (typed := sys.stdin.readline()).strip().lower() == "quit" or not typed:
+            return 0
+        try:
+            answers = model.explain(typed, beam)
+        except Refusal as refusal:
+            note(str(refusal))
+            continue
+        for answer in answers:
+            marked, about = answer.marked, summary.remarks(answer)
+            if marked:
+                about.insert(0, "right" if marked.right else f"wrong: the answer is {marked.expected}")
+            if answer.trained_on is not None:
+                about.append("in the training set" if answer.trained_on else "not in the training set")
+            print(f"{answer.source} → {answer.predicted}" + (f"  ({'; '.join(about)})" if about else ""), flush=True)
