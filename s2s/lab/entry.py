@@ -1,0 +1,65 @@
+"""One run as the server keeps it: whose it is, its latest state, and what it is doing now."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from s2s.dataset import Facts
+from s2s.estimate import run_seconds
+from s2s.lab.turns import Job
+from s2s.run import Run
+from s2s.settings import Settings
+
+
+class PairsFile(NamedTuple):
+    """A visitor's stored file, and how to read it."""
+
+    path: Path
+    name: str
+    options: tuple[tuple[str, Any], ...]
+
+
+@dataclass(eq=False)
+class Entry:
+    id: str
+    owner: str  # empty for a run that everyone may see: shipped, or part of the lesson
+    name: str
+    settings: Settings
+    created: float = field(default_factory=time.time)
+    group: str = ""  # shared by the runs of one comparison
+    pairs: PairsFile | None = None
+    facts: Facts | None = None  # of the pairs, for estimates before the first step
+    run: Run | None = None  # None before the first step; without its arrays while they are only on disk
+    shipped: bool = False
+
+    # The rest lasts only as long as the server does.
+    active: bool = False  # it wants more turns
+    job: Job | None = None
+    payer: str = ""  # whose turns it uses
+    until: int | None = None  # pause at this epoch
+    stopping: bool = False
+    slow: bool = False
+    note: str = ""  # why it paused or failed
+    unsaved: str = ""  # why its latest state is not on disk
+    watched: float = field(default_factory=time.monotonic)
+    saved: float = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return self.active or self.job is not None
+
+    @property
+    def ended(self) -> bool:
+        return bool(self.run and self.run.ending)
+
+    @property
+    def seconds_left(self) -> float:
+        """Of one core's work: measured once there is enough to go on, and estimated until then."""
+        run = self.run
+        if not run:
+            return run_seconds(self.settings, self.facts)
+        left = 1 - run.step / run.last_step
+        if run.training_seconds < 0.05:
+            return left * run_seconds(self.settings, run.facts)
+        return 1.25 * run.training_seconds / run.step * (run.last_step - run.step)  # a quarter more for scoring

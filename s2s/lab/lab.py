@@ -1,0 +1,174 @@
+"""Everything that a visitor can ask of the server. Each call names the visitor, and reaches only their runs."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from s2s import estimate, runfile, shipped
+from s2s.dataset import Facts
+from s2s.defaults import resolve
+from s2s.errors import Refusal
+from s2s.lab.entry import Entry, PairsFile
+from s2s.lab.limits import Limits
+from s2s.lab.pool import Pool
+from s2s.lab.questions import Questions, trained
+from s2s.lab.store import Store, light
+from s2s.lab.training import Training, shape_of
+from s2s.lab.turns import Job
+from s2s.own_data import splits_of
+from s2s.settings import SPECS, Settings
+from s2s.text import normalise
+
+LONGEST_NAME = 60
+BYTES_FOR_A_PARAMETER = 16  # weights, best weights and Adam's two moments
+
+
+class Lab:
+    def __init__(self, home: Path, limits: Limits) -> None:
+        default = resolve({})
+        warm_up = Job("", "s2s.lab.jobs:warm_up", (default,), shape=shape_of(default, None))
+        self.limits = limits
+        self.pool = Pool(limits.workers, limits.worker_megabytes, warm_up)
+        self.store = Store(home / "visitors", limits)
+        self.training = Training(self.pool, self.store, limits)
+        self.questions = Questions(self.pool, self.store)
+        self._public: dict[str, Entry] = {}
+        self._shared: dict[Settings, Entry] = {}
+
+    def close(self) -> None:
+        self.pool.close()
+        self.training.close()
+
+    def mine(self, visitor: str) -> list[Entry]:
+        """Newest first."""
+        return list(self.store.entries(visitor).values())[::-1]
+
+    def lesson_runs(self) -> list[Entry]:
+        return [entry for entry in self._shared.values() if entry.ended]
+
+    def shipped(self, name: str) -> Entry:
+        if name not in self._public:
+            run = shipped.load(name)
+            self._public[name] = Entry(name, "", f"{name} (shipped)", run.settings, run=run, shipped=True)
+        return self._public[name]
+
+    def find(self, visitor: str, id: object) -> Entry:
+        id = str(id)
+        entry = self.shipped(id) if id in shipped.NAMES else self._public.get(id) or self.store.entries(visitor).get(id)
+        if not entry:
+            raise Refusal("That run is not among yours: it may have been deleted. Choose another.")
+        return entry
+
+    def own(self, visitor: str, id: object) -> Entry:
+        if not (entry := self.find(visitor, id)).owner:
+            raise Refusal(f"{entry.name} is everyone's and stays as it is: train a run of your own first.")
+        return entry
+
+    def start(
+        self,
+        visitor: str,
+        planned: Sequence[Settings],
+        pairs: PairsFile | None = None,
+        facts: Facts | None = None,
+        slow: bool = False,
+        one_epoch: bool = False,
+    ) -> list[Entry]:
+        """One run, or the runs of a comparison: all of them or none."""
+        for settings in planned:
+            self.limits.check_run(settings, facts)
+        size = BYTES_FOR_A_PARAMETER * sum(estimate.parameters(settings, facts) for settings in planned)
+        self.store.check_room(visitor, len(planned), size)
+        self.training.check_places(visitor, len(planned))
+        group, entries = secrets.token_hex(8) if len(planned) > 1 else "", []
+        for settings in planned:
+            about = f"{pairs.name if pairs else settings.task} {settings.length_text * bool(settings.problem.longest_trained)}"
+            entry = self._new(visitor, f"{settings.model}, {about.strip()}, hidden {settings.hidden}", settings)
+            entry.group, entry.pairs, entry.facts, entry.slow = group, pairs, facts, slow
+            entries.append(entry)
+        self.training.resume(entries, visitor, one_epoch)
+        for entry in entries:
+            try:
+                self.store.describe(entry)
+            except Refusal as refusal:
+                entry.unsaved = str(refusal)
+        return entries
+
+    def share(self, visitor: str, name: str, settings: Settings) -> Entry:
+        """The one run that serves everyone who asks for these settings, since they give the same weights."""
+        entry = self._shared.get(settings) or Entry(f"lesson-{len(self._shared)}", "", name, settings)
+        if not entry.ended and not entry.busy:
+            self.training.resume([entry], visitor)
+        self._shared[settings] = self._public[entry.id] = entry
+        return entry
+
+    def prepare(self, settings: Settings) -> None:
+        """Compile for settings that someone is about to train with, if that delays nobody."""
+        shape = shape_of(settings, None)
+        if self.pool.idle and settings.problem.generated and not self.pool.holds(shape):
+            self.pool.submit(Job("", "s2s.lab.jobs:prepare", (settings,), shape=shape))
+
+    def train_further(self, visitor: str, id: object, epochs: object) -> Entry:
+        entry, more = self.own(visitor, id), SPECS["epochs"].read(epochs)
+        self.limits.check_run(replace(entry.settings, epochs=more), trained(entry).facts)
+        self.training.resume([entry], visitor, more=more)
+        return entry
+
+    def rename(self, visitor: str, id: object, name: str) -> None:
+        entry, name = self.own(visitor, id), normalise(name)
+        if not 0 < len(name) <= LONGEST_NAME:
+            raise Refusal(f"A name has 1 to {LONGEST_NAME} characters, not {len(name)}.")
+        self.store.describe(replace(entry, name=name))
+        entry.name = name
+
+    def delete(self, visitor: str, id: object) -> None:
+        entry = self.own(visitor, id)
+        self.store.delete(entry)
+        self.training.pause(entry)
+
+    def download(self, entry: Entry) -> bytes:
+        return runfile.to_bytes((self.store.whole(entry) or trained(entry)).without_pairs())
+
+    async def upload(self, visitor: str, name: str, content: bytes) -> Entry:
+        self.store.check_room(visitor, 1, len(content))
+        run = await asyncio.to_thread(runfile.from_bytes, content, name, self.limits.parameters)
+        if estimate.parameters(run.settings, run.facts) > 2 * self.limits.parameters:
+            raise Refusal(f"{name} claims a model too large to open here.")
+        await self.questions.ask(visitor, "lab.jobs:check_weights", (run.to_answer(),), quick=True)
+        entry = self._new(visitor, name.removesuffix(runfile.SUFFIX), run.settings)
+        await asyncio.to_thread(self.store.checkpoint, entry, run)
+        entry.run = run if entry.unsaved else light(run)
+        return entry
+
+    def pairs_file(self, visitor: str, id: str, name: str, options: Mapping[str, Any]) -> PairsFile:
+        chosen = tuple(sorted((option, value) for option, value in options.items() if value is not None))
+        return PairsFile(self.store.file(visitor, id), normalise(name)[:LONGEST_NAME], chosen)
+
+    async def attach(self, visitor: str, id: object, name: str, content: bytes, options: Mapping[str, Any]) -> None:
+        """Give an uploaded run its pairs again."""
+        entry = self.own(visitor, id)
+        if entry.settings.problem.generated:
+            raise Refusal(f"{entry.name} makes its own examples, so it needs no file.")
+        stored = await asyncio.to_thread(self.store.keep_file, visitor, content)
+        file = self.pairs_file(visitor, stored, name, {**options, **splits_of(entry.settings)})
+        await self.questions.ask(visitor, "lab.jobs:check_pairs", (light(trained(entry)), file))
+        self.store.describe(replace(entry, pairs=file))
+        entry.pairs = file
+
+    def crowd(self, entries: Sequence[Entry]) -> tuple[int, float]:
+        """How many visitors are training, and about how many seconds these runs have left."""
+        work: dict[str, float] = {}
+        for entry in self.training.busy():
+            work[entry.payer] = work.get(entry.payer, 0) + entry.seconds_left
+        own = [entry.seconds_left for entry in entries if entry.busy] or [0]
+        # Turns are equal, so each other visitor takes as much as these runs do, or finishes first.
+        shared = sum(min(seconds, sum(own)) for seconds in work.values()) / self.pool.trainers
+        return len(work), max(shared, max(own))
+
+    def _new(self, visitor: str, name: str, settings: Settings) -> Entry:
+        number = 1 + max(map(int, self.store.entries(visitor)), default=0)
+        entry = Entry(str(number), visitor, normalise(name)[:LONGEST_NAME], settings)
+        self.store.add(entry)
+        return entry
