@@ -1,0 +1,79 @@
+"""A grid of numbers as a picture, with tokens along its sides drawn in the browser's own fonts."""
+
+import base64
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from s2s.views.markup import Html, tag, visible
+
+_ONE_SIDED = np.array([[247, 250, 253], [8, 64, 130]])
+_TWO_SIDED = np.array([[200, 80, 0], [250, 250, 250], [8, 80, 160]])
+MOST_LABELS, LONGEST_LABEL, MOST_NUMBERED = 44, 9, 14
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    title: str
+    values: np.ndarray  # (rows, columns)
+    columns: Sequence[str]
+    rows: Sequence[str] = ()  # empty for a layer's units, which have no names
+    low: float = 0.0  # 0, or minus `high`
+    high: float = 1.0
+    axes: tuple[str, str] = ("", "")  # what the columns and the rows are
+
+
+def picture(values: np.ndarray, low: float, high: float) -> str:
+    """A PNG with one pixel for each number, as a data address."""
+    stops = _TWO_SIDED if low < 0 else _ONE_SIDED
+    levels = np.linspace(0, len(stops) - 1, 256)
+    palette = np.stack([np.interp(levels, range(len(stops)), channel) for channel in stops.T], axis=1)
+    image = Image.fromarray((np.clip((np.nan_to_num(values) - low) / (high - low), 0, 1) * 255).round().astype(np.uint8))
+    image.putpalette(palette.astype(np.uint8).tobytes())
+    image.save(file := io.BytesIO(), "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def draw(heatmap: Heatmap) -> Html:
+    rows, columns = heatmap.values.shape
+    across = min(48.0, (440 if heatmap.rows and columns <= 24 else 760) / columns)
+    down = min(across, 760 / rows, max(16, 400 / rows)) if heatmap.rows else 210 / rows
+    size = min(20, max(12, across * 0.55))
+    top_labels, side_labels = _labels(heatmap.columns), _labels(heatmap.rows)
+    widest = max(len(label) for _, label in top_labels)
+    upright = widest * size * 0.6 <= across * math.ceil(columns / MOST_LABELS)
+    left = 26 + size * 0.62 * max((len(label) for _, label in side_labels), default=0)
+    top = 26 + size * (1 if upright else 0.62 * widest)
+    width, height = across * columns, down * rows
+
+    source = picture(heatmap.values, heatmap.low, heatmap.high)
+    parts = [tag("image", href=source, x=left, y=top, width=width, height=height, preserveAspectRatio="none")]
+    parts.append(tag("rect.frame", x=left, y=top, width=width, height=height))
+    for n, label in top_labels:
+        turned = not upright and len(label) > 1
+        x = left + (n + 0.5) * across + turned * size * 0.3
+        place = f"translate({x:.1f} {top - 6:.0f})" + " rotate(-90)" * turned
+        parts.append(tag("text", label, transform=place, text_anchor="start" if turned else "middle"))
+    for n, label in side_labels:
+        parts.append(tag("text", label, x=f"{left - 6:.0f}", y=f"{top + (n + 0.5) * down + size * 0.35:.1f}", text_anchor="end"))
+    if heatmap.rows and max(rows, columns) <= MOST_NUMBERED:
+        for row, column in np.argwhere(heatmap.values >= 0.1).tolist():
+            value = heatmap.values[row, column]
+            x, y = left + (column + 0.5) * across, top + (row + 0.5) * down + 5
+            parts.append(tag("text.on-dark" if value > 0.5 else "text.on-light", f"{value * 100:.0f}", x=x, y=y))
+    parts.append(tag("text.axis", heatmap.axes[0], x=left + width / 2, y=13))
+    parts.append(tag("text.axis", heatmap.axes[1], transform=f"translate(13 {top + height / 2:.0f}) rotate(-90)"))
+    whole = f"0 0 {left + width + 8:.0f} {top + height + 4:.0f}"
+    style = f"max-width:{left + width + 8:.0f}px;font-size:{size:.0f}px"
+    svg = tag("svg", *parts, viewBox=whole, style=style, role="img", aria_label=heatmap.title)
+    return tag("figure.heatmap", tag("figcaption", heatmap.title), svg)
+
+
+def _labels(tokens: Sequence[str]) -> list[tuple[int, str]]:
+    """Every token, or every so many along a long side."""
+    every = math.ceil(len(tokens) / MOST_LABELS) or 1
+    return [(n, visible(token)[:LONGEST_LABEL]) for n, token in enumerate(tokens) if n % every == 0]

@@ -1,0 +1,97 @@
+"""Charts as inline SVG: a fraction of a millisecond each, so they can stream to a whole class."""
+
+import math
+from collections.abc import Callable
+
+from s2s.views.chart import COLOURS, Chart, Series
+from s2s.views.markup import Html, join, note, tag
+
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 440, 226, 48, 14, 10, 42
+SLANTED_ROOM = 62
+MOST_POINTS, MOST_MARKERS = 250, 30
+# Each colour has a marker of its own, so series differ in more than colour.
+MARKERS = (
+    "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "m-3.6-3.6h7.2v7.2h-7.2z",
+    "m0-5l4.6 8h-9.2z",
+    "m0-5l5 5-5 5-5-5z",
+    "m0 5l4.6-8h-9.2z",
+    "m-5-1.5h10v3h-10z",
+)
+Scale = Callable[[float], float]
+
+
+def charts(*several: Chart) -> Html:
+    return tag("div.columns.charts", *map(draw, several))
+
+
+def draw(chart: Chart) -> Html:
+    slanted = sum(map(len, chart.categories)) > 44
+    left, height = LEFT + 30 * slanted, HEIGHT + SLANTED_ROOM * slanted
+    floor, (low, high) = HEIGHT - BOTTOM, chart.span
+    warp: Scale = math.log if chart.logarithmic else float
+    y_ticks = [0, 0.25, 0.5, 0.75, 1] if chart.share else _ticks(0, max([1e-3, *(y for s in chart.series for y in s.y)]), True)
+
+    def x_at(x: float) -> float:
+        return left + (warp(min(max(x, low), high)) - warp(low)) / (warp(high) - warp(low)) * (WIDTH - left - RIGHT)
+
+    def y_at(y: float) -> float:
+        return floor - y / y_ticks[-1] * (floor - TOP)
+
+    parts = []
+    if chart.shaded and chart.shaded[1] >= low and chart.shaded[0] <= high:
+        start, end = x_at(chart.shaded[0] - 0.4), x_at(chart.shaded[1] + 0.4)
+        parts.append(f'<rect class="shaded" x="{start:.0f}" y="{TOP}" width="{max(2, end - start):.0f}" height="{floor - TOP}"/>')
+    for y in y_ticks:
+        label = f"{y:.0%}" if chart.share else f"{y:g}"
+        parts.append(f'<path class="grid" d="M{left} {y_at(y):.0f}H{WIDTH - RIGHT}"/>')
+        parts.append(f'<text x="{left - 7}" y="{y_at(y) + 5:.0f}" text-anchor="end">{label}</text>')
+    for x, name in _x_ticks(chart):
+        place = f"translate({x_at(x):.0f} {floor + 19})" + " rotate(-30) scale(.85)" * slanted
+        parts.append(tag("text", name, transform=place, text_anchor="end" if slanted else "middle"))
+    if not slanted:
+        parts.append(tag("text", chart.x_label, x=(left + WIDTH) // 2, y=height - 4, text_anchor="middle"))
+    parts += [_series(chart, series, x_at, y_at) for series in chart.series if series.x]
+    picture = tag("svg", Html("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title)
+    return tag("figure.chart", tag("figcaption", chart.title), picture, _legend(chart), note(chart.note))
+
+
+def _series(chart: Chart, series: Series, x_at: Scale, y_at: Scale) -> str:
+    every = math.ceil(len(series.x) / MOST_POINTS) if not series.low else 1
+    xs = [x_at(x + chart.nudge(series)) for x in series.x]
+    points = [f"{x:.1f} {y_at(y):.1f}" for x, y in zip(xs, series.y, strict=True)][::-every][::-1]
+    parts = [] if chart.categories else [f'<path class="line{" dashed" * series.dashed}" d="M{"L".join(points)}"/>']
+    if series.low:
+        bars = (f"M{x:.1f} {y_at(a):.1f}V{y_at(b):.1f}" for x, a, b in zip(xs, series.low, series.high, strict=True))
+        parts.append(f'<path class="interval" d="{"".join(bars)}"/>')
+    marked = points if series.low and len(points) <= MOST_MARKERS else points[-1:] * (not series.dashed)
+    marker = MARKERS[series.colour % len(MARKERS)]
+    parts.append(f'<path class="marker" d="{"".join(f"M{point}{marker}" for point in marked)}"/>')
+    return f'<g class="c{series.colour % len(COLOURS)}">{"".join(parts)}</g>'
+
+
+def _legend(chart: Chart) -> Html:
+    keys = []
+    for series in filter(lambda each: each.label, chart.series):
+        marker = "" if series.dashed else f'<path class="marker" d="M13 6{MARKERS[series.colour % len(MARKERS)]}"/>'
+        line = Html(f'<path class="line{" dashed" * series.dashed}" d="M0 6h26"/>{marker}')
+        keys.append(tag("span", tag(f"svg.c{series.colour % len(COLOURS)}", line, viewBox="0 0 26 12"), series.label))
+    if chart.shaded:
+        keys.append(tag("span", tag("i.swatch"), "trained lengths"))
+    return tag("div.legend", join(*keys))
+
+
+def _x_ticks(chart: Chart) -> list[tuple[float, str]]:
+    low, high = chart.span
+    if chart.categories:
+        return list(enumerate(chart.categories))
+    ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500] if chart.logarithmic else _ticks(low, high, False)
+    return [(x, f"{x:g}") for x in ticks if low <= x <= high and (x == int(x) or high <= 2 and low == 0)]
+
+
+def _ticks(low: float, high: float, few: bool) -> list[float]:
+    """Round numbers that cover the range."""
+    rough = (high - low) / (5 if few else 10)
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+    return [round(n * step, 9) for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
