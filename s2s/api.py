@@ -34,7 +34,9 @@ class Trained:
         self.run, self._data = run, data
 
     def __repr__(self) -> str:
-        score = f", exact match {percent(self.score.exact_match)} of {self.score.count:,}" if self.score else ""
+        score = (
+            f", exact match {percent(self.score.exact_match)} of {self.score.count:,}" if self.score else ""
+        )
         return f"<{self.settings.task}/{self.settings.model}, epoch {self.run.epoch:.3g}{score}>"
 
     @property
@@ -64,7 +66,10 @@ class Trained:
         items = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else None
         one = items is None or (len(items) > 0 and all(isinstance(item, Integral) for item in items))
         task, width = self.settings.problem, _width(beam)
-        sources = [task.parse(_typed(each)) for each in ([inputs if items is None else items] if one else items or [])]
+        sources = [
+            task.parse(_typed(each))
+            for each in ([inputs if items is None else items] if one else items or [])
+        ]
         from s2s.engine import answers
 
         decode = self.run.facts.target_vocabulary.decode
@@ -88,7 +93,9 @@ class Trained:
         if data is not None:
             pairs, notes = held_out_part(self.run, self.data, data, reading)
         elif lengths is not None or task.longest_trained:
-            chosen = evaluation.read_lengths(evaluation.nearby_lengths([self.settings]) if lengths is None else lengths, self.settings)
+            chosen = evaluation.read_lengths(
+                evaluation.nearby_lengths([self.settings]) if lengths is None else lengths, self.settings
+            )
             from s2s.engine import answers
 
             groups = answers.at_lengths(self.run, chosen, beam=width)

@@ -43,11 +43,15 @@ def plan(
         if not any(applies(name, vars(each)) for each in alone):
             raise Refusal(f"{SPECS[name].label} applies to none of these models on {alone[0].task}.")
     # Taken before a setting is varied, so that the budget stays the same along the axis.
-    shared: dict[str, Any] = {name: max(getattr(each, name) for each in alone) for name in ("hidden", "examples")}
+    shared: dict[str, Any] = {
+        name: max(getattr(each, name) for each in alone) for name in ("hidden", "examples")
+    }
     shared["batch_size"] = min(each.batch_size for each in alone)
     shared["epochs"] = (min if facts else max)(each.epochs for each in alone)  # own pairs: what time allows
     return [
-        resolve(given | shared | change | {"model": model, "seed": alone[0].seed + repeat}, facts, strict=False)
+        resolve(
+            given | shared | change | {"model": model, "seed": alone[0].seed + repeat}, facts, strict=False
+        )
         for change in changes
         for repeat in range(seeds)
         for model in models
@@ -68,11 +72,15 @@ def check_existing(settings: Sequence[Settings]) -> None:
 
 def check_one_task(settings: Sequence[Settings]) -> None:
     if len(tasks := dict.fromkeys(each.task for each in settings)) > 1:
-        raise Refusal(f"These runs learned different tasks ({', '.join(tasks)}), so their scores do not compare.")
+        raise Refusal(
+            f"These runs learned different tasks ({', '.join(tasks)}), so their scores do not compare."
+        )
 
 
 def read_values(vary: str, typed: str) -> list[int]:
-    values = sorted({SPECS[vary].read(part) for part in re.findall(r"[^\s,;\[\]]+", typed)}) or [*VARIED[vary]]
+    values = sorted({SPECS[vary].read(part) for part in re.findall(r"[^\s,;\[\]]+", typed)}) or [
+        *VARIED[vary]
+    ]
     if not 2 <= len(values) <= MOST_VALUES:
         raise Refusal(f"Give 2 to {MOST_VALUES} values of {SPECS[vary].label.lower()}, not {len(values)}.")
     return values

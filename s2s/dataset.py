@@ -162,7 +162,14 @@ def _solved(task: Task, sources: Iterable[str]) -> Answers:
     return {source: (task.solve(source) or "",) for source in sources}
 
 
-def _assemble(task: Task, sources: list[str], targets: list[str], held_out: Answers, file: str = "", validated: bool = False) -> Dataset:
+def _assemble(
+    task: Task,
+    sources: list[str],
+    targets: list[str],
+    held_out: Answers,
+    file: str = "",
+    validated: bool = False,
+) -> Dataset:
     source_symbols, source_lengths = _survey(map(task.source_tokens, sources))
     target_symbols, target_lengths = _survey(map(task.target_tokens, targets))
     if task.generated:

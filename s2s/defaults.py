@@ -15,7 +15,6 @@ from s2s.recipes import RECIPES, Recipe
 from s2s.settings import SPECS, Settings, Spec, applies
 from s2s.tasks import TASKS
 from s2s.tasks.base import quoted
-from s2s.tuned import TUNED
 
 RECIPE = Spec("Recipe", "A classic tutorial's settings.", "", choices=tuple(RECIPES))
 OWN_PAIRS_SECONDS = 200  # of training, by the estimate, that the default epochs aim for
@@ -47,7 +46,7 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
     task = TASKS[chosen.get("task", SPECS["task"].default)]
     model = MODELS[chosen.get("model", task.defaults.get("model", SPECS["model"].default))]
     tuned: dict[str, Any] = {name: spec.default for name, spec in SPECS.items()}
-    tuned |= {**model.defaults, **task.defaults, **TUNED.get((task.name, model.name), {})}
+    tuned |= {**model.defaults, **task.defaults}
     values = tuned | chosen | {"task": task.name, "model": model.name}
     if "min_length" not in chosen:
         values["min_length"] = 1 if task.trains_on_shorter else values["length"]
@@ -90,7 +89,9 @@ def recipe_of(settings: Settings) -> Recipe | None:
 def shortest_form(settings: Settings) -> dict[str, Any]:
     """The fewest settings that give these again, for a link or a command."""
     recipe = recipe_of(settings)
-    short: dict[str, Any] = {"recipe": recipe.name} if recipe else {"task": settings.task, "model": settings.model}
+    short: dict[str, Any] = (
+        {"recipe": recipe.name} if recipe else {"task": settings.task, "model": settings.model}
+    )
     if not settings.problem.generated:  # these defaults depend on the file
         short |= {name: getattr(settings, name) for name in ("epochs", *settings.problem.options)}
     for name, value in settings.applied().items():

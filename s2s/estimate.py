@@ -8,7 +8,9 @@ from s2s.settings import Settings
 COMPILE_SECONDS = 2.0
 
 
-def step_seconds(settings: Settings, source_tokens: float, target_tokens: float, vocabulary: int = 10) -> float:
+def step_seconds(
+    settings: Settings, source_tokens: float, target_tokens: float, vocabulary: int = 10
+) -> float:
     model, hidden = settings.architecture, settings.hidden
     ways = 2 if settings.bidirectional or model.two_way else 1
     positions = source_tokens * ways + (0 if model.link == "position" else target_tokens)
@@ -17,7 +19,9 @@ def step_seconds(settings: Settings, source_tokens: float, target_tokens: float,
     microseconds = positions * (settings.layers * (5 + 0.6 * hidden) + 0.0085 * products) * model.work
     microseconds += target_tokens * vocabulary * (0.1 + 0.003 * hidden)
     if model.link == "attention":
-        microseconds += source_tokens * target_tokens * hidden * (0.06 if settings.attention == "additive" else 0.005)
+        microseconds += (
+            source_tokens * target_tokens * hidden * (0.06 if settings.attention == "additive" else 0.005)
+        )
     return (microseconds * max(settings.batch_size, 8) / 32 + 0.01 * products * (1 + ways)) / 1e6
 
 
@@ -28,12 +32,18 @@ def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
     if not settings.problem.same_length:  # the end token, and padding
         source, target = 1.2 * source + 1, 1.2 * target + 1
     step = step_seconds(settings, source, target, _symbols(facts)[1])
-    scoring = max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target) / max(settings.batch_size, 8)
+    scoring = (
+        max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target) / max(settings.batch_size, 8)
+    )
     return step * (settings.epochs * math.ceil(count / settings.batch_size) + scoring)
 
 
 def longest_step_seconds(settings: Settings, facts: Facts | None = None) -> float:
-    tokens = (facts.source_lengths[1], facts.longest_target) if facts else settings.problem.typical_tokens(settings.length)
+    tokens = (
+        (facts.source_lengths[1], facts.longest_target)
+        if facts
+        else settings.problem.typical_tokens(settings.length)
+    )
     return step_seconds(settings, *tokens, _symbols(facts)[1])
 
 
@@ -42,8 +52,18 @@ def parameters(settings: Settings, facts: Facts | None = None) -> int:
     model, hidden, (source, target) = settings.architecture, settings.hidden, _symbols(facts)
     ways = 2 if settings.bidirectional or model.two_way else 1
     sides = ways + (model.link != "position")
-    entering = settings.embedding_size if settings.input == "embedding" else 4 * hidden if model.recurrent else hidden
-    return sides * 4 * hidden**2 * (1 + (settings.layers - 1) * (1 + ways)) + (source + target) * entering + target * hidden
+    entering = (
+        settings.embedding_size
+        if settings.input == "embedding"
+        else 4 * hidden
+        if model.recurrent
+        else hidden
+    )
+    return (
+        sides * 4 * hidden**2 * (1 + (settings.layers - 1) * (1 + ways))
+        + (source + target) * entering
+        + target * hidden
+    )
 
 
 def _symbols(facts: Facts | None) -> tuple[int, int]:

@@ -83,10 +83,14 @@ def read_lengths(typed: object, settings: Settings) -> list[int]:
     lengths: set[int] = set()
     for part in re.findall(r"[^\s,;\[\]()]+", text):
         if not re.fullmatch(r"[0-9]{1,9}(-[0-9]{1,9})?", part):
-            raise Refusal(f"{quoted(part)} is not a length: use whole numbers or ranges, as in 4 5 6 or 1-10.")
+            raise Refusal(
+                f"{quoted(part)} is not a length: use whole numbers or ranges, as in 4 5 6 or 1-10."
+            )
         ends = sorted(map(int, part.split("-")))
         if ends[0] < 1 or ends[-1] > task.longest_tested:
-            raise Refusal(f"Lengths for {task.name} run from 1 to {task.longest_tested}, so {part} is out of range.")
+            raise Refusal(
+                f"Lengths for {task.name} run from 1 to {task.longest_tested}, so {part} is out of range."
+            )
         lengths.update(range(ends[0], ends[-1] + 1))
     if not lengths:
         raise Refusal("No length was given: type some, as in 4 5 6.")
@@ -97,7 +101,9 @@ def read_lengths(typed: object, settings: Settings) -> list[int]:
 
 def score_table(result: Evaluation, characters: bool = False) -> list[list[str]]:
     """A heading row, then a row for each group."""
-    rows = [[result.grouped_by.capitalize(), "Inputs", "Exact match", "Token accuracy", "Character error rate"]]
+    rows = [
+        [result.grouped_by.capitalize(), "Inputs", "Exact match", "Token accuracy", "Character error rate"]
+    ]
     scores = [(group.label, group.score) for group in result.groups]
     for label, score in scores + ([("all", result.overall)] if result.overall else []):
         exact = with_range(score.exact_match, *score.exact_match_interval)
@@ -140,7 +146,9 @@ def _about_lengths(result: Evaluation) -> str:
 
 def _about_groups(result: Evaluation) -> str:
     assert result.overall
-    opening = f"It gets {percent(result.overall.exact_match)} of {result.overall.count:,} inputs exactly right"
+    opening = (
+        f"It gets {percent(result.overall.exact_match)} of {result.overall.count:,} inputs exactly right"
+    )
     if len(result.groups) < 2:
         return f"{opening}."
     worst = min(result.groups, key=lambda group: group.score.exact_match_interval[1])

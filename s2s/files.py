@@ -22,7 +22,9 @@ def new_file(folder: Path, stem: str, suffix: str) -> Path:
                 (path := folder / f"{stem}-{number}{suffix}").touch(exist_ok=False)
                 break
     except OSError as error:
-        raise Refusal(f"Nothing can be saved in {folder} ({error.strerror}): set S2S_HOME, or give --out.") from None
+        raise Refusal(
+            f"Nothing can be saved in {folder} ({error.strerror}): set S2S_HOME, or give --out."
+        ) from None
     return path
 
 
@@ -40,4 +42,6 @@ def write_atomically(path: Path, content: bytes) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise Refusal(f"{path.name} could not be saved ({error.strerror}); nothing was overwritten.") from None
+        raise Refusal(
+            f"{path.name} could not be saved ({error.strerror}); nothing was overwritten."
+        ) from None

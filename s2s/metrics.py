@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-
 from typing import NamedTuple
+
 import numpy as np
 
 Z95 = 1.959964

@@ -41,7 +41,9 @@ def settle(
             raise Refusal("There is no file of pairs to train on: give one as the data.")
         return settings, dataset.generate(settings)
     if asked.get("task", OwnPairs.name) != OwnPairs.name or "recipe" in asked:
-        raise Refusal("A task or a recipe makes its own examples, so leave it out to train on a file of pairs.")
+        raise Refusal(
+            "A task or a recipe makes its own examples, so leave it out to train on a file of pairs."
+        )
     pairs = pairs_of(data, {**given, **asked})
     asked = splits_of(pairs) | asked | {"task": OwnPairs.name}
     examples = _dataset(resolve(asked), pairs, validation, given)
@@ -78,14 +80,20 @@ def held_out_part(
         unseen = {s: truth for s, truth in answers.items() if split and dataset.is_held_out(task, s)}
     else:
         unseen = answers
-        notes.append("A saved run holds none of its pairs, so it cannot tell whether it trained on any of these.")
+        notes.append(
+            "A saved run holds none of its pairs, so it cannot tell whether it trained on any of these."
+        )
     if not unseen:
-        raise Refusal(f"The run trained on every source in {pairs.name}, so a score on it would only flatter.")
+        raise Refusal(
+            f"The run trained on every source in {pairs.name}, so a score on it would only flatter."
+        )
     if len(unseen) < len(answers):
         notes.append(f"{len(answers) - len(unseen):,} sources that the run trained on are not scored.")
     return unseen, tuple(notes)
 
 
-def _dataset(settings: Settings, pairs: Pairs, validation: PairsGiven | None, reading: Mapping[str, Any]) -> Dataset:
+def _dataset(
+    settings: Settings, pairs: Pairs, validation: PairsGiven | None, reading: Mapping[str, Any]
+) -> Dataset:
     second = None if validation is None else pairs_of(validation, {**reading, **splits_of(settings)})
     return dataset.from_pairs(settings, pairs, second)

@@ -26,7 +26,9 @@ class Recipe:
 
 
 _SPLIT = "Held-out inputs are chosen by a hash and never trained on; the tutorial drew them independently."
-_UNSAID = "The tutorial does not say which set its figures come from; they are set beside our training figures."
+_UNSAID = (
+    "The tutorial does not say which set its figures come from; they are set beside our training figures."
+)
 _PLAIN_ADAM = {
     "task": "reverse",
     "length": 5,
@@ -38,7 +40,13 @@ _PLAIN_ADAM = {
     "weight_decay": 0,
     "batch_size": 32,
 }
-_RAW_NUMBERS = _PLAIN_ADAM | {"input": "number", "hidden": 128, "examples": 20_000, "epochs": 10, "patience": 5}
+_RAW_NUMBERS = _PLAIN_ADAM | {
+    "input": "number",
+    "hidden": 128,
+    "examples": 20_000,
+    "epochs": 10,
+    "patience": 5,
+}
 _LOGIC = _PLAIN_ADAM | {
     "task": "logic",
     "model": "free-running",
@@ -66,9 +74,21 @@ RECIPES = {
             "classic-teacher-forced",
             "A 16-unit encoder-decoder on one-hot digits, started by the digit 0.",
             _PLAIN_ADAM
-            | {"model": "teacher-forced", "hidden": 16, "examples": 5000, "epochs": 50, "start_token": "zero"},
+            | {
+                "model": "teacher-forced",
+                "hidden": 16,
+                "examples": 5000,
+                "epochs": 50,
+                "start_token": "zero",
+            },
             3626,
-            (Figure("Held-out token accuracy, true previous token supplied", "val_forced_token_accuracy", 0.996),),
+            (
+                Figure(
+                    "Held-out token accuracy, true previous token supplied",
+                    "val_forced_token_accuracy",
+                    0.996,
+                ),
+            ),
             (_SPLIT,),
         ),
         Recipe(
@@ -112,7 +132,9 @@ RECIPES = {
             | {"task": "copy", "model": "one-way", "length": 10, "digits": "1-9", "layers": 2, "hidden": 128}
             | {"input": "embedding", "embedding_size": 128, "examples": 1250, "epochs": 1, "batch_size": 1},
             265_738,
-            departures=("The tutorial held nothing out and gave no figure; here 250 more inputs are held out.",),
+            departures=(
+                "The tutorial held nothing out and gave no figure; here 250 more inputs are held out.",
+            ),
         ),
         Recipe(
             "classic-logic",

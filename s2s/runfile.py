@@ -70,7 +70,10 @@ def load(path: Path, arrays: bool = True, most_parameters: int = MOST_PARAMETERS
         raise Refusal(f"{label} cannot be read: there is no such file, or it is not permitted.") from None
     if not all(np.isfinite(array).all() for array in tensors.values()):
         raise _damaged(label, "some of its weights are not numbers")
-    return replace(run, arrays=Arrays(_under("weights/", tensors), tensors.get("moments"), _under("best/", tensors) or None))
+    return replace(
+        run,
+        arrays=Arrays(_under("weights/", tensors), tensors.get("moments"), _under("best/", tensors) or None),
+    )
 
 
 def _under(prefix: str, named: dict[str, Any]) -> dict[str, Any]:

@@ -48,7 +48,9 @@ class Spec:
             number = math.nan
         if not self.low <= number <= self.high or (whole and not number.is_integer()):
             kind = "a whole number" if whole else "a number"
-            raise Refusal(f"{self.label} must be {kind} from {self.low:,} to {self.high:,}, not {quoted(text)}.")
+            raise Refusal(
+                f"{self.label} must be {kind} from {self.low:,} to {self.high:,}, not {quoted(text)}."
+            )
         return int(number) if whole else number
 
 
@@ -76,7 +78,9 @@ class Settings:
     cell: str = _setting("lstm", "Cell", "The recurrent unit.", choices=("lstm", "gru"))
     layers: int = _setting(1, "Layers", "Stacked, on each side.", 1, 4)
     bidirectional: bool = _setting(False, "Bidirectional encoder", "Read the source both ways.")
-    attention: str = _setting("dot", "Attention score", "How a position is scored.", choices=("dot", "additive"))
+    attention: str = _setting(
+        "dot", "Attention score", "How a position is scored.", choices=("dot", "additive")
+    )
     heads: int = _setting(4, "Heads", "Attention heads in each layer.", 1, 8)
     input: str = _setting(
         "one-hot", "Input as", "How a token enters the model.", choices=("one-hot", "embedding", "number")
@@ -91,7 +95,10 @@ class Settings:
     clip: float = _setting(1.0, "Gradient clipping", "The largest gradient norm; 0 is off.", 0, 100)
     weight_decay: float = _setting(0.1, "Weight decay", "Pulls the weights towards zero.", 0, 1)
     schedule: str = _setting(
-        "decay", "Rate schedule", "Warm up and decay to zero, or stay constant.", choices=("decay", "constant")
+        "decay",
+        "Rate schedule",
+        "Warm up and decay to zero, or stay constant.",
+        choices=("decay", "constant"),
     )
     beta2: float = _setting(0.99, "Adam's beta 2", "Memory of gradient sizes; Keras uses 0.999.", 0.5, 0.9999)
     keep_best: bool = _setting(False, "Keep the best epoch", "By held-out exact match.")

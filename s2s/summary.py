@@ -62,13 +62,19 @@ def remarks(answer: Answer) -> list[str]:
     return notes
 
 
-def reproduction(run: Run, file: str = "pairs.tsv", reading: tuple[tuple[str, object], ...] = ()) -> tuple[str, str]:
+def reproduction(
+    run: Run, file: str = "pairs.tsv", reading: tuple[tuple[str, object], ...] = ()
+) -> tuple[str, str]:
     """The Python and the command that train this run again."""
     given = shortest_form(run.settings)
     if not run.settings.problem.generated:
         given = {"data": file} | ({"validation": "validation.tsv"} if run.facts.validated else {}) | given
         given = {name: value for name, value in (given | dict(reading)).items() if name != "task"}
-    python = ["import s2s", "", f"model = s2s.train({', '.join(f'{name}={value!r}' for name, value in given.items())})"]
+    python = [
+        "import s2s",
+        "",
+        f"model = s2s.train({', '.join(f'{name}={value!r}' for name, value in given.items())})",
+    ]
     words = ["s2s", "train"]
     for name, value in given.items():
         flag = name.replace("_", "-")
@@ -82,7 +88,9 @@ def reproduction(run: Run, file: str = "pairs.tsv", reading: tuple[tuple[str, ob
     for segment in run.segments[1:]:
         more = (done + segment.planned) // run.steps_per_epoch + done // -run.steps_per_epoch
         python.append(f"model.train(epochs={more})")
-        commands.append(shlex.join(["s2s", "train", "--resume", "run.safetensors", "--epochs", str(more), *files]))
+        commands.append(
+            shlex.join(["s2s", "train", "--resume", "run.safetensors", "--epochs", str(more), *files])
+        )
         done += segment.done
     python.append(f"print(model.predict({run.settings.problem.example or 'a source'!r}))")
     return "\n".join(python), "\n".join(commands)

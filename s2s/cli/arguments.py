@@ -16,7 +16,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def parser() -> Parser:
-    top = Parser(prog="s2s", description="Train sequence-to-sequence models in seconds, and see why they fail.")
+    top = Parser(
+        prog="s2s", description="Train sequence-to-sequence models in seconds, and see why they fail."
+    )
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, function: str, help: str, json: bool = False) -> argparse.ArgumentParser:
@@ -28,31 +30,49 @@ def parser() -> Parser:
 
     serve = command("serve", "serve:serve", "serve the lab to browsers")
     serve.add_argument("--host", help="default: GRADIO_SERVER_NAME, or this machine only")
-    serve.add_argument("--port", type=int, help="default: GRADIO_SERVER_PORT, or the first free one from 7860")
+    serve.add_argument(
+        "--port", type=int, help="default: GRADIO_SERVER_PORT, or the first free one from 7860"
+    )
 
     train = command("train", "train:train", "train a model and save it", json=True)
     train.add_argument("--recipe", help="a classic tutorial's settings; `s2s list` names them")
     train.add_argument("--out", metavar="FILE", help="default: a new file in the folder S2S_HOME/runs")
-    train.add_argument("--resume", metavar="RUN", help="finish an interrupted run, or add --epochs more to any")
+    train.add_argument(
+        "--resume", metavar="RUN", help="finish an interrupted run, or add --epochs more to any"
+    )
     _files(train, "train on these pairs: CSV, TSV, text or xlsx", validation=True)
     _settings(train)
 
     predict = command("predict", "predict:predict", "answer inputs with a run")
     predict.add_argument("run", metavar="RUN", help=_RUN)
-    predict.add_argument("inputs", metavar="INPUT", nargs="*", default=[], help="default: each line of standard input")
+    predict.add_argument(
+        "inputs", metavar="INPUT", nargs="*", default=[], help="default: each line of standard input"
+    )
     _flag(predict, "beam")
 
-    evaluate = command("evaluate", "evaluate:evaluate", "score a run on inputs that it never trained on", json=True)
+    evaluate = command(
+        "evaluate", "evaluate:evaluate", "score a run on inputs that it never trained on", json=True
+    )
     evaluate.add_argument("run", metavar="RUN", help=_RUN)
-    evaluate.add_argument("--lengths", nargs="+", metavar="N", help="such as 4 5 6 or 1-100; default: near those trained")
+    evaluate.add_argument(
+        "--lengths", nargs="+", metavar="N", help="such as 4 5 6 or 1-100; default: near those trained"
+    )
     _flag(evaluate, "beam")
     _files(evaluate, "score these pairs")
 
     compare = command("compare", "compare:compare", "train models side by side", json=True)
-    compare.add_argument("--models", nargs="+", metavar="M", help=f"two to four; default: {' '.join(DEFAULT_COMPARISON)}")
-    compare.add_argument("--runs", nargs="+", metavar="RUN", help="compare runs that exist, and train nothing")
-    compare.add_argument("--seeds", type=int, choices=range(1, 6), default=1, help="repeat over this many seeds")
-    compare.add_argument("--vary", choices=("hidden", "length"), help="train at several values of this setting")
+    compare.add_argument(
+        "--models", nargs="+", metavar="M", help=f"two to four; default: {' '.join(DEFAULT_COMPARISON)}"
+    )
+    compare.add_argument(
+        "--runs", nargs="+", metavar="RUN", help="compare runs that exist, and train nothing"
+    )
+    compare.add_argument(
+        "--seeds", type=int, choices=range(1, 6), default=1, help="repeat over this many seeds"
+    )
+    compare.add_argument(
+        "--vary", choices=("hidden", "length"), help="train at several values of this setting"
+    )
     compare.add_argument("--values", nargs="+", metavar="N", default=[], help="the values for --vary")
     compare.add_argument("--try", dest="typed", metavar="INPUT", help="show each model's answer to this")
     _files(compare, "train on these pairs", validation=True)
@@ -87,13 +107,19 @@ def _files(command: argparse.ArgumentParser, help: str, validation: bool = False
 
 
 def _reading(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="by heading, or by number from 1")
-    group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether there is a header row")
+    group.add_argument(
+        "--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="by heading, or by number from 1"
+    )
+    group.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether there is a header row"
+    )
     group.add_argument("--separator", type=str.lower, choices=("tab", "comma", "semicolon"))
 
 
 def _settings(command: argparse.ArgumentParser, without: str = "") -> None:
-    group = command.add_argument_group("settings", "Those left out take defaults tuned for the task and the model.")
+    group = command.add_argument_group(
+        "settings", "Those left out take defaults tuned for the task and the model."
+    )
     for name in SPECS:
         if name != without:
             _flag(group, name)

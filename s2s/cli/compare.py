@@ -21,7 +21,10 @@ def compare(arguments: Namespace) -> None:
         tests = [model.evaluate(lengths).groups for model in models]
     contenders = comparison.contenders_of(runs, tests, arguments.runs)
     answers = [model.predict(arguments.typed) for model in models] if arguments.typed is not None else []
-    sentences = [comparison.differences_sentence(contenders, varied), "" if varied else comparison.verdict(contenders)]
+    sentences = [
+        comparison.differences_sentence(contenders, varied),
+        "" if varied else comparison.verdict(contenders),
+    ]
     if arguments.json:
         records = [
             {
@@ -40,7 +43,9 @@ def compare(arguments: Namespace) -> None:
         return
     rows = comparison.table(contenders)
     if answers:
-        rows.append([f"Answer to {arguments.typed}", *(answers[runs.index(each.runs[0])] for each in contenders)])
+        rows.append(
+            [f"Answer to {arguments.typed}", *(answers[runs.index(each.runs[0])] for each in contenders)]
+        )
     print_table([*zip(*rows, strict=True)] if varied else rows)
     print(*filter(None, sentences), sep="\n")
 

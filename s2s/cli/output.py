@@ -46,7 +46,9 @@ def progress_bar(run: Run) -> Iterator[Any]:
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     pause = 0.1 if sys.stderr.isatty() else 5  # a log file needs fewer lines
-    with tqdm(desc=run.settings.model, total=run.last_step, initial=run.step, bar_format=layout, mininterval=pause) as bar:
+    with tqdm(
+        desc=run.settings.model, total=run.last_step, initial=run.step, bar_format=layout, mininterval=pause
+    ) as bar:
 
         def show(now: Run) -> None:
             if now.points:

@@ -76,4 +76,7 @@ def _converse(model: api.Trained, beam: int | None) -> int:
                 about.insert(0, "right" if marked.right else f"wrong: the answer is {marked.expected}")
             if answer.trained_on is not None:
                 about.append("in the training set" if answer.trained_on else "not in the training set")
-            print(f"{answer.source} → {answer.predicted}" + (f"  ({'; '.join(about)})" if about else ""), flush=True)
+            print(
+                f"{answer.source} → {answer.predicted}" + (f"  ({'; '.join(about)})" if about else ""),
+                flush=True,
+            )

@@ -50,12 +50,18 @@ def answer(run: Run, data: Dataset | None, sources: Sequence[str], beam: int | N
 
 
 def at_lengths(
-    run: Run, lengths: Iterable[int], count: int | None = None, beam: int | None = None, rows: int | None = None
+    run: Run,
+    lengths: Iterable[int],
+    count: int | None = None,
+    beam: int | None = None,
+    rows: int | None = None,
 ) -> tuple[Group, ...]:
     """Score unseen sources at each length, keeping the first `rows` answers of each (None keeps all)."""
     decoder, groups = Decoder(run), []
     for length in lengths:
-        exam = Exam(run.settings, run.facts, dataset.unseen(run.settings, length, count or sequences_at(length)))
+        exam = Exam(
+            run.settings, run.facts, dataset.unseen(run.settings, length, count or sequences_at(length))
+        )
         groups.append(_group(length, exam.sit(decoder, beam or run.settings.beam), rows))
     return tuple(groups)
 
@@ -70,7 +76,9 @@ def on_pairs(run: Run, pairs: Answers, beam: int | None = None, rows: int | None
     for label, row in zip(labels, marked, strict=True):
         by_name[names[label]].append(row)
     groups = tuple(_group(name, members, rows) for name, members in by_name.items())
-    return Evaluation(task.grouped_by, groups, trained_range(run), metrics.score(marked), _unknown(run, pairs))
+    return Evaluation(
+        task.grouped_by, groups, trained_range(run), metrics.score(marked), _unknown(run, pairs)
+    )
 
 
 def failures(run: Run, data: Dataset) -> tuple[Failures, ...]:
@@ -120,5 +128,7 @@ def _unknown(run: Run, pairs: Answers) -> tuple[str, ...]:
         if affected := [unknown for tokens in token_rows if (unknown := vocabulary.unknown(tokens))]:
             symbols = list(dict.fromkeys(symbol for unknown in affected for symbol in unknown))
             listed = " ".join(symbols[:20]) + (f" and {len(symbols) - 20:,} more" if symbols[20:] else "")
-            notes.append(f"Scored with the rest: {len(affected):,} with {side} symbols never seen in training ({listed}).")
+            notes.append(
+                f"Scored with the rest: {len(affected):,} with {side} symbols never seen in training ({listed})."
+            )
     return tuple(notes)

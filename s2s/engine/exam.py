@@ -22,7 +22,11 @@ class Exam:
 
     @cached_property
     def _expected(self) -> list[list[int]]:
-        values, starts, lengths = self.targets.values.tolist(), self.targets.starts.tolist(), self.targets.lengths
+        values, starts, lengths = (
+            self.targets.values.tolist(),
+            self.targets.starts.tolist(),
+            self.targets.lengths,
+        )
         return [values[start : start + n] for start, n in zip(starts, lengths.tolist(), strict=True)]
 
     def sit(self, decoder: Decoder, width: int = 1) -> list[Marked]:

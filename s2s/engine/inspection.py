@@ -30,12 +30,20 @@ class Probe:
         self.truth = run.facts.encode_targets(run.settings, truth).values if truth else None
         self.expected = None if self.truth is None else tuple(self.vocabulary.raw(self.truth.tolist()))
 
-    def decode(self, forced: np.ndarray | None = None, as_trained: bool = False) -> tuple[Decoding, list[int]]:
+    def decode(
+        self, forced: np.ndarray | None = None, as_trained: bool = False
+    ) -> tuple[Decoding, list[int]]:
         """Greedy, but for `forced` tokens that are not negative. Also gives the numbers of the tokens fed."""
         choices: list[Choice] = []
         limits = np.array([len(forced)]) if as_trained and forced is not None else self.limits
         found = self.decoder.search(
-            self.encoded, limits, 1, None if forced is None else forced[None], choices.append, None, not as_trained
+            self.encoded,
+            limits,
+            1,
+            None if forced is None else forced[None],
+            choices.append,
+            None,
+            not as_trained,
         )
         (ids,) = found.best()
         fed, likeliest = [self.decoder.start, *ids[:-1]], tuple(map(self._likeliest, choices))
@@ -81,7 +89,9 @@ def what_if(run: Run, data: Dataset | None, source: str, step: int, token: str) 
     step, tokens = min(step, len(free.written) - 1), probe.vocabulary.tokens
     token = token or free.likeliest[step][:2][-1].token
     if token not in tokens:
-        raise Refusal(f"{quoted(token)} is not a token that this model can write: try {' '.join(tokens[-10:])}.")
+        raise Refusal(
+            f"{quoted(token)} is not a token that this model can write: try {' '.join(tokens[-10:])}."
+        )
     forced = np.full(step + 1, -1)
     forced[step] = probe.vocabulary.ids.get(token, tokens.index(token))
     teacher_forced = None if probe.truth is None else probe.decode(probe.truth, as_trained=True)[0]
@@ -100,8 +110,13 @@ def beam(run: Run, source: str, width: int) -> Beam:
     paths: list[list[int]] = [[]] * width
     steps = []
     for choice in choices:
-        totals, picks = choice.totals[0], list(zip(choice.parents[0].tolist(), choice.tokens[0].tolist(), strict=True))
-        ranked = (divmod(n, totals.shape[1]) for n in np.argsort(-totals, axis=None)[: width + DROPPED].tolist())
+        totals, picks = (
+            choice.totals[0],
+            list(zip(choice.parents[0].tolist(), choice.tokens[0].tolist(), strict=True)),
+        )
+        ranked = (
+            divmod(n, totals.shape[1]) for n in np.argsort(-totals, axis=None)[: width + DROPPED].tolist()
+        )
         dropped = [pick for pick in ranked if pick not in picks][:DROPPED]
         steps.append(
             tuple(

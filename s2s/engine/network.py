@@ -56,7 +56,9 @@ class Network:
         values = list(zip(self.variables.values(), weights, strict=True))
         if seed is not None:
             generators = self.model.non_trainable_variables
-            values += [(state, seed + tf.constant([0, n << 8], tf.int64)) for n, state in enumerate(generators)]
+            values += [
+                (state, seed + tf.constant([0, n << 8], tf.int64)) for n, state in enumerate(generators)
+            ]
         return keras.StatelessScope(values)
 
     def ordered(self, weights: Weights) -> list[np.ndarray]:
@@ -75,7 +77,9 @@ class Network:
     def layers(self) -> tuple[Layer, ...]:
         rows: list[Layer] = []
         for path, layer in _walk(self.model):
-            kind = "RepeatVector" if isinstance(layer, keras.layers.RepeatVector) else getattr(layer, "kind", "")
+            kind = (
+                "RepeatVector" if isinstance(layer, keras.layers.RepeatVector) else getattr(layer, "kind", "")
+            )
             if kind and not any(path.startswith(f"{row.name}/") for row in rows):
                 rows.append(Layer(path, kind, sum(math.prod(v.shape) for v in layer.trainable_weights)))
         return tuple(sorted(rows, key=lambda row: row.name == "scores"))

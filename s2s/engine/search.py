@@ -30,7 +30,9 @@ class Found(NamedTuple):
     scores: np.ndarray  # (N, K)
 
     def best(self) -> list[list[int]]:
-        return [row[:n] for row, n in zip(self.tokens[:, 0].tolist(), self.lengths[:, 0].tolist(), strict=True)]
+        return [
+            row[:n] for row, n in zip(self.tokens[:, 0].tolist(), self.lengths[:, 0].tolist(), strict=True)
+        ]
 
 
 def search(
@@ -63,7 +65,11 @@ def search(
         totals = scores[..., None] + gains
         flat = totals.reshape(count, -1)
         picks = flat.argmax(axis=1)[:, None] if width == 1 else _largest(flat, width)
-        parents, tokens, scores = picks // len(symbols), (picks % len(symbols)).astype(np.int32), flat[rows, picks]
+        parents, tokens, scores = (
+            picks // len(symbols),
+            (picks % len(symbols)).astype(np.int32),
+            flat[rows, picks],
+        )
         finished = finished[rows, parents]
         lengths = lengths[rows, parents] + ~finished
         finished = finished | (tokens == end) | (t + 1 >= limits)[:, None]

@@ -8,7 +8,6 @@ import os
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
 import tensorflow as tf
 
 from s2s.engine.network import Network

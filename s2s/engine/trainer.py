@@ -35,7 +35,9 @@ class Feed:
         self.targets = data.facts.encode_targets(settings, data.targets)
         self.lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)
         self.padded = not settings.problem.same_length or len(settings.lengths) > 1
-        by_length = not settings.problem.generated and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
+        by_length = (
+            not settings.problem.generated and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
+        )
         self.batches = plan.Batches(self.lengths, settings.batch_size, settings.seed, by_length)
 
     def shape(self, widths: list[int]) -> Shape:
@@ -125,7 +127,9 @@ def _train(run: Run, data: Dataset, last: int) -> Run:
         state = steps(*state, Block(*map(tf.constant, block)))
         seconds += time.process_time() - started
         segment = run.segments[-1]
-        run = replace(run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count))))
+        run = replace(
+            run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count)))
+        )
     flat, mean, square, tally = (part.numpy() for part in state)
     if not all(np.isfinite(part).all() for part in (flat, square, tally)):
         return replace(before, ending="diverged")  # with the last weights that were numbers

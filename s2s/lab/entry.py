@@ -62,4 +62,6 @@ class Entry:
         left = 1 - run.step / run.last_step
         if run.training_seconds < 0.05:
             return left * run_seconds(self.settings, run.facts)
-        return 1.25 * run.training_seconds / run.step * (run.last_step - run.step)  # a quarter more for scoring
+        return (
+            1.25 * run.training_seconds / run.step * (run.last_step - run.step)
+        )  # a quarter more for scoring

@@ -12,11 +12,11 @@ from s2s.engine.network import network_for
 from s2s.errors import Refusal
 from s2s.evaluation import Evaluation
 from s2s.lab.entry import PairsFile
+from s2s.lab.preview import Preview
 from s2s.pairs import Pairs, describe, read_pairs_file
 from s2s.run import Run
 from s2s.settings import Settings
 from s2s.tasks import OwnPairs
-from s2s.lab.preview import Preview
 
 PREVIEW_ROWS = 6
 LOOKS = {
@@ -38,7 +38,9 @@ def prepare(settings: Settings) -> None:
     trainer.prepare(settings, dataset.generate(settings))
 
 
-def train(settings: Settings, run: Run | None, file: PairsFile | None, seconds: float, until: int | None) -> Run:
+def train(
+    settings: Settings, run: Run | None, file: PairsFile | None, seconds: float, until: int | None
+) -> Run:
     """One slice. The first goes no further than the first point, so that a curve appears at once."""
     data = _needed(settings, file)
     if run is None:

@@ -57,7 +57,11 @@ class Lab:
 
     def find(self, visitor: str, id: object) -> Entry:
         id = str(id)
-        entry = self.shipped(id) if id in shipped.NAMES else self._public.get(id) or self.store.entries(visitor).get(id)
+        entry = (
+            self.shipped(id)
+            if id in shipped.NAMES
+            else self._public.get(id) or self.store.entries(visitor).get(id)
+        )
         if not entry:
             raise Refusal("That run is not among yours: it may have been deleted. Choose another.")
         return entry
@@ -85,7 +89,9 @@ class Lab:
         group, entries = secrets.token_hex(8) if len(planned) > 1 else "", []
         for settings in planned:
             about = f"{pairs.name if pairs else settings.task} {settings.length_text * bool(settings.problem.longest_trained)}"
-            entry = self._new(visitor, f"{settings.model}, {about.strip()}, hidden {settings.hidden}", settings)
+            entry = self._new(
+                visitor, f"{settings.model}, {about.strip()}, hidden {settings.hidden}", settings
+            )
             entry.group, entry.pairs, entry.facts, entry.slow = group, pairs, facts, slow
             entries.append(entry)
         self.training.resume(entries, visitor, one_epoch)
@@ -146,7 +152,9 @@ class Lab:
         chosen = tuple(sorted((option, value) for option, value in options.items() if value is not None))
         return PairsFile(self.store.file(visitor, id), normalise(name)[:LONGEST_NAME], chosen)
 
-    async def attach(self, visitor: str, id: object, name: str, content: bytes, options: Mapping[str, Any]) -> None:
+    async def attach(
+        self, visitor: str, id: object, name: str, content: bytes, options: Mapping[str, Any]
+    ) -> None:
         """Give an uploaded run its pairs again."""
         entry = self.own(visitor, id)
         if entry.settings.problem.generated:

@@ -52,7 +52,9 @@ class Limits:
                 except ValueError:
                     value = 0
                 if not value > 0:
-                    raise Refusal(f"{name} must be a {'whole ' * (each.type is int)}number above 0, not '{text}'.")
+                    raise Refusal(
+                        f"{name} must be a {'whole ' * (each.type is int)}number above 0, not '{text}'."
+                    )
         return cls(**values)
 
     def check_run(self, settings: Settings, facts: Facts | None = None) -> None:
@@ -69,7 +71,9 @@ class Limits:
                 "reduce the hidden size, the layers or the vocabulary."
             )
         if estimate.longest_step_seconds(settings, facts) > self.step_seconds:
-            raise Refusal(f"One step of this run would hold others up for too long: reduce the batch size, {smaller}.")
+            raise Refusal(
+                f"One step of this run would hold others up for too long: reduce the batch size, {smaller}."
+            )
         if (seconds := estimate.run_seconds(settings, facts)) > 60 * self.run_minutes:
             raise Refusal(
                 f"This run would take about {estimate.duration(seconds)}, and the most on this server is "

@@ -19,7 +19,11 @@ LEAST_WORK_BEFORE_RECYCLING = 20  # seconds; a worker that is large because of o
 class Pool:
     def __init__(self, trainers: int, worker_megabytes: float, warm_up: Job) -> None:
         """The first trainer starts at once, and the others at `open`, so that they do not slow the page."""
-        self.seats = [Seat(trains=True), Seat(trains=False), *(Seat(trains=True) for _ in range(trainers - 1))]
+        self.seats = [
+            Seat(trains=True),
+            Seat(trains=False),
+            *(Seat(trains=True) for _ in range(trainers - 1)),
+        ]
         self.processes: dict[Seat, Process] = {}
         self.trouble = ""  # why the workers cannot start, if they cannot
         self._turns, self._changed = Turns(self.seats), threading.Condition()

@@ -19,7 +19,9 @@ class Died(Exception):
 
 class Process:
     def __init__(self, niceness: int) -> None:
-        root = str(Path(s2s.__file__).parents[1])  # `python app.py` runs from a checkout, with nothing installed
+        root = str(
+            Path(s2s.__file__).parents[1]
+        )  # `python app.py` runs from a checkout, with nothing installed
         path = os.pathsep.join(filter(None, (root, os.environ.get("PYTHONPATH"))))
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "s2s.lab.worker", str(niceness)],

@@ -34,7 +34,9 @@ class Questions:
 
     async def look(self, visitor: str, entry: Entry, name: str, source: Any, *more: Any) -> Any:
         small = len(source) <= SHORT_INPUT and (name != "inside" or entry.shipped)
-        return await self._about(visitor, entry, "lab.jobs:look", (entry.pairs, name, source, *more), True, small)
+        return await self._about(
+            visitor, entry, "lab.jobs:look", (entry.pairs, name, source, *more), True, small
+        )
 
     async def beam(self, visitor: str, entry: Entry, source: str, width: int) -> Any:
         small = len(source) <= SHORT_INPUT
@@ -44,23 +46,39 @@ class Questions:
         return await self._about(visitor, entry, "lab.jobs:failures", (entry.pairs,), quick=entry.shipped)
 
     async def test(
-        self, visitor: str, entry: Entry, lengths: Sequence[int], count: int | None = None, every_row: bool = False
+        self,
+        visitor: str,
+        entry: Entry,
+        lengths: Sequence[int],
+        count: int | None = None,
+        every_row: bool = False,
     ) -> Evaluation:
         """At these lengths, or on the held-out inputs if the task has no length."""
         task, rows = entry.settings.problem, None if every_row else ROWS_KEPT
         if not task.longest_trained:
-            return await self._about(visitor, entry, "lab.jobs:on_held_out", (entry.pairs, rows), False, not every_row)
+            return await self._about(
+                visitor, entry, "lab.jobs:on_held_out", (entry.pairs, rows), False, not every_row
+            )
         groups = []
-        for part in _parts(lengths, count):  # one after another, so that a visitor who leaves costs nothing more
+        for part in _parts(
+            lengths, count
+        ):  # one after another, so that a visitor who leaves costs nothing more
             arguments = (part, count, None, rows)
-            groups += await self._about(visitor, entry, "engine.answers:at_lengths", arguments, False, not every_row)
+            groups += await self._about(
+                visitor, entry, "engine.answers:at_lengths", arguments, False, not every_row
+            )
         return Evaluation(task.grouped_by, tuple(groups), (entry.settings.min_length, entry.settings.length))
 
     async def preview(self, visitor: str, file: PairsFile) -> Preview:
         return await self.ask(visitor, "lab.jobs:preview", (file,), key=file)
 
     async def ask(
-        self, visitor: str, function: str, arguments: tuple[Any, ...], quick: bool = False, key: Hashable = None
+        self,
+        visitor: str,
+        function: str,
+        arguments: tuple[Any, ...],
+        quick: bool = False,
+        key: Hashable = None,
     ) -> Any:
         future = self._recall(key)
         if not future:
@@ -84,10 +102,18 @@ class Questions:
         return future
 
     async def _about(
-        self, visitor: str, entry: Entry, function: str, more: tuple[Any, ...], quick: bool, remember: bool = True
+        self,
+        visitor: str,
+        entry: Entry,
+        function: str,
+        more: tuple[Any, ...],
+        quick: bool,
+        remember: bool = True,
     ) -> Any:
         run = trained(entry)
-        key = (entry.owner, entry.id, entry.created, run.step, run.ending, function, more) if remember else None
+        key = (
+            (entry.owner, entry.id, entry.created, run.step, run.ending, function, more) if remember else None
+        )
         if future := self._recall(key):
             return await asyncio.shield(asyncio.wrap_future(future))
         whole = run if run.arrays.weights else await asyncio.to_thread(self.store.whole, entry)

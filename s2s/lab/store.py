@@ -41,7 +41,9 @@ class Store:
         self._seen[visitor] = time.monotonic()
         if (known := self._entries.get(visitor)) is not None:
             return known
-        found = sorted(filter(None, map(self._read, (self.folder / visitor).glob("*.json"))), key=lambda e: e.created)
+        found = sorted(
+            filter(None, map(self._read, (self.folder / visitor).glob("*.json"))), key=lambda e: e.created
+        )
         with self._lock:
             self._forget_absent()
             return self._entries.setdefault(visitor, {entry.id: entry for entry in found})
@@ -51,14 +53,18 @@ class Store:
 
     def check_room(self, visitor: str, runs: int = 0, size: float = 0) -> None:
         if runs and len(self.entries(visitor)) + runs > self.limits.visitor_stored_runs:
-            raise Refusal(f"You can keep {self.limits.visitor_stored_runs} runs here: delete some in the Runs tab.")
+            raise Refusal(
+                f"You can keep {self.limits.visitor_stored_runs} runs here: delete some in the Runs tab."
+            )
         if self.megabytes(visitor) + size / 1e6 > self.limits.visitor_megabytes:
             raise Refusal(
                 f"Your runs and files would pass {self.limits.visitor_megabytes:g} MB, the most for one visitor: "
                 "delete some in the Runs tab."
             )
         if (sum(list(self._bytes.values())) + size) / 1e6 > self.limits.server_megabytes:
-            raise Refusal("The server's space for runs is full: delete some of yours, or tell whoever runs it.")
+            raise Refusal(
+                "The server's space for runs is full: delete some of yours, or tell whoever runs it."
+            )
 
     def add(self, entry: Entry) -> None:
         with self._lock:
@@ -66,7 +72,11 @@ class Store:
 
     def describe(self, entry: Entry) -> None:
         """Write what the run's own file does not hold."""
-        pairs = entry.pairs and {"file": entry.pairs.path.name, "name": entry.pairs.name, "options": entry.pairs.options}
+        pairs = entry.pairs and {
+            "file": entry.pairs.path.name,
+            "name": entry.pairs.name,
+            "options": entry.pairs.options,
+        }
         record = {"name": entry.name, "created": entry.created, "group": entry.group, "pairs": pairs}
         self._write(entry, ".json", json.dumps(record | {"settings": vars(entry.settings)}).encode())
 
@@ -94,14 +104,18 @@ class Store:
             self._entries[entry.owner] = kept
             for suffix in (".json", runfile.SUFFIX):
                 self._remove(self._path(entry, suffix))
-            if entry.pairs and all(not each.pairs or each.pairs.path != entry.pairs.path for each in kept.values()):
+            if entry.pairs and all(
+                not each.pairs or each.pairs.path != entry.pairs.path for each in kept.values()
+            ):
                 self._remove(entry.pairs.path)
 
     def keep_file(self, visitor: str, content: bytes) -> str:
         """Store an upload, in place of any earlier one that no run uses, and return its id."""
         path = self.file(visitor, hashlib.sha256(content).hexdigest()[:32], must_exist=False)
         used = {entry.pairs.path for entry in self.entries(visitor).values() if entry.pairs}
-        unused = sorted(set(path.parent.glob("*.upload")) - used - {path}, key=lambda each: each.stat().st_mtime)
+        unused = sorted(
+            set(path.parent.glob("*.upload")) - used - {path}, key=lambda each: each.stat().st_mtime
+        )
         for old in unused[:-1]:  # the one before may still be in the visitor's form
             self._remove(old)
         if not path.exists():
@@ -142,7 +156,9 @@ class Store:
             entry = Entry(path.stem, path.parent.name, record["name"], Settings(**record["settings"]))
             entry.created, entry.group = record["created"], record["group"]
             if pairs := record["pairs"]:
-                options = tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in pairs["options"])
+                options = tuple(
+                    (name, tuple(v) if isinstance(v, list) else v) for name, v in pairs["options"]
+                )
                 entry.pairs = PairsFile(path.with_name(pairs["file"]), pairs["name"], options)
         except (OSError, ValueError, KeyError, TypeError):
             return None  # damaged by something else; it is left as it is

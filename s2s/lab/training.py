@@ -46,9 +46,13 @@ class Training:
                 "or compare fewer models, seeds or values."
             )
         if len(active) + count > self.limits.server_active_runs:
-            raise Refusal(f"The lab is full, with {len(active)} runs training: wait a minute, then try again.")
+            raise Refusal(
+                f"The lab is full, with {len(active)} runs training: wait a minute, then try again."
+            )
 
-    def resume(self, entries: Sequence[Entry], visitor: str, one_epoch: bool = False, more: int | None = None) -> None:
+    def resume(
+        self, entries: Sequence[Entry], visitor: str, one_epoch: bool = False, more: int | None = None
+    ) -> None:
         """Start or go on: to the end of the plan, for one epoch, or for `more` epochs beyond it."""
         with self._lock:
             self.check_places(visitor, sum(not entry.active for entry in entries))
@@ -102,7 +106,9 @@ class Training:
             until = entry.until * run.steps_per_epoch if run and entry.until else None
             if run and entry.slow:
                 until = min(until or run.last_step, plan.next_point(run))
-            seconds = SLICE_SECONDS + SLICE_SECONDS_FOR_A_MILLION_PARAMETERS * (run.parameters if run else 0) / 1e6
+            seconds = (
+                SLICE_SECONDS + SLICE_SECONDS_FOR_A_MILLION_PARAMETERS * (run.parameters if run else 0) / 1e6
+            )
             job = Job(entry.payer, "s2s.lab.jobs:train", (entry.settings, run, entry.pairs, seconds, until))
             job.shape, job.seconds_left = shape_of(entry.settings, entry.pairs), entry.seconds_left
             if run and entry.slow and not run.tally:

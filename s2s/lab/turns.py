@@ -65,7 +65,9 @@ class Turns:
         choices = warm + self._worth_compiling(seat, cold, bool(warm), now)
         if not choices:
             return None
-        job = min(choices, key=lambda each: (not each.quick, self._used.get(each.visitor, 0), each.not_before))
+        job = min(
+            choices, key=lambda each: (not each.quick, self._used.get(each.visitor, 0), each.not_before)
+        )
         self.waiting.remove(job)
         self._advance_clock(job)
         seat.job, job.compiling = job, job in cold

@@ -34,13 +34,17 @@ def _outcome(request: bytes) -> Any:
         return refusal
     except Exception as error:
         traceback.print_exc()
-        return Refusal(f"The lab could not do that ({type(error).__name__}); the server's log has the details.")
+        return Refusal(
+            f"The lab could not do that ({type(error).__name__}); the server's log has the details."
+        )
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which saves the runs first
     if niceness := int(sys.argv[1]):  # training gives way to the page and to predictions
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", min(19, psutil.Process().nice() + niceness)))
+        psutil.Process().nice(
+            getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", min(19, psutil.Process().nice() + niceness))
+        )
     requests, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the results
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()

@@ -34,7 +34,9 @@ class Attention(TeacherForced):
 
     def encode(self, source: tf.Tensor, mask: Mask, training: bool = False) -> Encoded:
         values, state, traces = self.read(source, mask, training)  # (B, S, H or 2H): every position is kept
-        return Encoded(Memory(self.keys(values), values, None if mask is None else mask[:, None]), state, traces)
+        return Encoded(
+            Memory(self.keys(values), values, None if mask is None else mask[:, None]), state, traces
+        )
 
     def decode(self, fed: tf.Tensor, state: Any, memory: Memory, training: bool = False) -> Decoded:
         x = self.decoder_input(fed, training)  # (B, T, features)

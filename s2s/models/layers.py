@@ -16,7 +16,9 @@ SMALL_VOCABULARY = 64  # up to here, a product with one-hot rows trains faster t
 def project(x: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
     """`x @ matrix`, as one flat product over all positions: its gradient is several times quicker."""
     flat = tf.matmul(tf.reshape(x, (-1, matrix.shape[0])), matrix)
-    return tf.reshape(flat, [*(x.shape[n] or tf.shape(x)[n] for n in range(x.shape.rank - 1)), matrix.shape[1]])
+    return tf.reshape(
+        flat, [*(x.shape[n] or tf.shape(x)[n] for n in range(x.shape.rank - 1)), matrix.shape[1]]
+    )
 
 
 class Dropout(keras.layers.Dropout):

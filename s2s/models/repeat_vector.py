@@ -21,7 +21,9 @@ class RepeatVector(keras.Sequential, Seq2Seq):
             layers = []
             for level in range(1, settings.layers + 1):
                 sequences = ends_in_sequence or level < settings.layers
-                layers.append(Recurrent(settings.hidden, settings.cell, False, sequences, name=f"{name}_{level}"))
+                layers.append(
+                    Recurrent(settings.hidden, settings.cell, False, sequences, name=f"{name}_{level}")
+                )
                 layers.append(Dropout(settings.dropout))
             return layers
 

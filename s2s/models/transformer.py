@@ -98,7 +98,9 @@ class Transformer(Seq2Seq):
         x = self.place(self.source_tokens(source), tf.range(tf.shape(source)[1]), training)  # (B, S, H)
         for block in self.encoder:
             normed = block.own_norm(x)
-            x += self.dropout(block.own.attend(normed, block.own.offer(normed), allowed)[0], training=training)
+            x += self.dropout(
+                block.own.attend(normed, block.own.offer(normed), allowed)[0], training=training
+            )
             x += self.dropout(block.feed_forward(x), training=training)
         x = self.encoder_norm(x)
         offered = tuple(block.source.offer(x) for block in self.decoder)

@@ -26,11 +26,12 @@ class Addition(Task):
     defaults = MappingProxyType(
         {
             "length": 3,
-            "hidden": 128,
+            "hidden": 96,
             "examples": 50_000,
-            "epochs": 10,
+            "epochs": 7,
             "batch_size": 64,
-            "learning_rate": 0.008,
+            "learning_rate": 0.012,
+            "weight_decay": 0.02,
             "reverse_source": True,
         }
     )

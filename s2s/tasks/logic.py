@@ -29,7 +29,7 @@ class Logic(Task):
     source_symbols = (*DIGITS, *OPERATORS)
     grouped_by = "operator"
     defaults = MappingProxyType(
-        {"hidden": 128, "examples": 60_000, "epochs": 12, "batch_size": 64, "learning_rate": 0.01}
+        {"hidden": 128, "examples": 60_000, "epochs": 9, "batch_size": 64, "learning_rate": 0.01}
     )
 
     def sample(self, rng: Random, length: int) -> str:

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b8609a", "#b07d00", "#5a5a5a")  # told apart by the colour-blind too
+COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#b8609a",
+    "#b07d00",
+    "#5a5a5a",
+)  # told apart by the colour-blind too
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,13 @@ def _against(contenders: Sequence[Contender], varied: str, measure: str, title: 
     values = [getattr(each.runs[0].settings, varied) for each in contenders]
     bars = "span the seeds" if len(contenders[0].runs) > 1 else "are 95% intervals, for one seed"
     label = SPECS[varied].label.lower()
-    return Chart(f"{title} against {label}", label, lines, x_range=(min(values), max(values)), note=f"Held-out. Bars {bars}.")
+    return Chart(
+        f"{title} against {label}",
+        label,
+        lines,
+        x_range=(min(values), max(values)),
+        note=f"Held-out. Bars {bars}.",
+    )
 
 
 def side_by_side(contenders: Sequence[Contender], varied: str | None) -> Html:
@@ -60,7 +66,11 @@ def side_by_side(contenders: Sequence[Contender], varied: str | None) -> Html:
         "" if varied else comparison.verdict(contenders),
         "Training time leaves out compiling, queueing and scoring.",
     )
-    return join(svg.charts(*charts(contenders, varied)), table([*zip(*rows, strict=True)] if varied else rows), note(*about))
+    return join(
+        svg.charts(*charts(contenders, varied)),
+        table([*zip(*rows, strict=True)] if varied else rows),
+        note(*about),
+    )
 
 
 def answers(each_model: Sequence[tuple[str, Run, Sequence[Answer]]]) -> Html:

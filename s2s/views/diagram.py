@@ -25,9 +25,17 @@ def diagram(model: Architecture) -> Html:
         parts.append('<circle class="context" cx="147" cy="37" r="12"/><text x="147" y="41">c</text>')
     elif not positional:
         for x, strength in zip(_ENCODER, (0.3, 0.3, 1), strict=True):
-            parts.append(f'<path class="look" opacity="{strength}" d="M{x} 27Q{(x + 184) / 2} {x / 8 - 8} 184 32"/>')
+            parts.append(
+                f'<path class="look" opacity="{strength}" d="M{x} 27Q{(x + 184) / 2} {x / 8 - 8} 184 32"/>'
+            )
         parts.append('<text x="147" y="50">attend</text>')
-    return tag("svg.diagram", Html("".join(parts)), viewBox="0 0 302 74", role="img", aria_label=f"Diagram of {model.name}")
+    return tag(
+        "svg.diagram",
+        Html("".join(parts)),
+        viewBox="0 0 302 74",
+        role="img",
+        aria_label=f"Diagram of {model.name}",
+    )
 
 
 def _row(places: tuple[int, ...], kind: str, inputs: list[str], both_ways: bool) -> list[str]:

@@ -17,25 +17,32 @@ from s2s.views.markup import visible
 _MATPLOTLIB = threading.Lock()  # its settings and its font cache are shared by all threads
 _MARKERS = "os^Dv_"
 # A spreadsheet would run these as formulas, or turn them into other numbers or dates.
-_NOT_SAFE_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|0[0-9]+$|[0-9]{12,}$|[0-9.]+[eE][+-]?[0-9]+$|[0-9]+([-/:][0-9]+)+$")
+_NOT_SAFE_AS_TEXT = re.compile(
+    r"\s*[=+\-@＝＋－＠]|[\t\r]|0[0-9]+$|[0-9]{12,}$|[0-9.]+[eE][+-]?[0-9]+$|[0-9]+([-/:][0-9]+)+$"
+)
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
     """With a byte-order mark, without which Excel misreads UTF-8. An apostrophe keeps risky text as text."""
     file = io.StringIO()
     csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _NOT_SAFE_AS_TEXT.match(cell) else cell for cell in row] for row in rows
+        [f"'{cell}" if isinstance(cell, str) and _NOT_SAFE_AS_TEXT.match(cell) else cell for cell in row]
+        for row in rows
     )
     return file.getvalue().encode("utf-8-sig")
 
 
 def history_rows(runs: Sequence[tuple[str, Run]]) -> list[Sequence[object]]:
     rows = [{"run": name, "seed": run.settings.seed} | row for name, run in runs for row in run.history]
-    return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else [["run", "seed", "step", "epoch"]]
+    return (
+        [list(rows[0]), *(list(row.values()) for row in rows)] if rows else [["run", "seed", "step", "epoch"]]
+    )
 
 
 def prediction_rows(results: Sequence[tuple[str, Evaluation]]) -> list[Sequence[object]]:
-    rows: list[Sequence[object]] = [("run", results[0][1].grouped_by, "input", "expected", "predicted", "right")]
+    rows: list[Sequence[object]] = [
+        ("run", results[0][1].grouped_by, "input", "expected", "predicted", "right")
+    ]
     for name, result in results:
         for group in result.groups:
             rows += [(name, group.label, r.source, r.expected, r.predicted, int(r.right)) for r in group.rows]
@@ -47,7 +54,11 @@ def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
     from matplotlib.figure import Figure
 
     # Text stays text in an SVG, so the viewer's fonts supply any letters that matplotlib's lack.
-    with _MATPLOTLIB, warnings.catch_warnings(), matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": False}):
+    with (
+        _MATPLOTLIB,
+        warnings.catch_warnings(),
+        matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": False}),
+    ):
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure((6 * len(figures), 4.8), layout="constrained")
         for axes, each in zip(figure.subplots(1, len(figures), squeeze=False)[0], figures, strict=True):
@@ -69,7 +80,14 @@ def _chart(axes: Any, chart: Chart) -> None:
         colour, x = COLOURS[series.colour % len(COLOURS)], [x + chart.nudge(series) for x in series.x]
         line = "" if chart.categories else "--" if series.dashed else "-"
         marker = _MARKERS[series.colour % len(_MARKERS)] if series.low else ""
-        axes.plot(x, series.y, color=colour, linestyle=line, marker=marker, label=f" {series.label}" if series.label else None)
+        axes.plot(
+            x,
+            series.y,
+            color=colour,
+            linestyle=line,
+            marker=marker,
+            label=f" {series.label}" if series.label else None,
+        )
         if series.low:
             axes.vlines(x, series.low, series.high, color=colour)
     if chart.logarithmic:
@@ -93,10 +111,14 @@ def _heatmap(axes: Any, heatmap: Heatmap, as_codes: bool) -> None:
 
     def label(token: str) -> str:
         """In a PNG, a letter that the font lacks is given by its code, and not as an empty box."""
-        return "".join(c if not as_codes or font.get_char_index(ord(c)) else f"U+{ord(c):04X}" for c in visible(token))
+        return "".join(
+            c if not as_codes or font.get_char_index(ord(c)) else f"U+{ord(c):04X}" for c in visible(token)
+        )
 
     colours = "RdBu" if heatmap.low < 0 else "Blues"
-    axes.figure.colorbar(axes.imshow(heatmap.values, colours, vmin=heatmap.low, vmax=heatmap.high, aspect="auto"))
+    axes.figure.colorbar(
+        axes.imshow(heatmap.values, colours, vmin=heatmap.low, vmax=heatmap.high, aspect="auto")
+    )
     for set_ticks, tokens in ((axes.set_xticks, heatmap.columns), (axes.set_yticks, heatmap.rows)):
         if 0 < len(tokens) <= 40:
             set_ticks(range(len(tokens)), [label(token) for token in tokens])

@@ -73,7 +73,8 @@ def findings(tested: Sequence[Tested]) -> Html:
 def scores(tested: Sequence[Tested]) -> Html:
     task = tested[0].run.settings.problem
     tables = (
-        section(each.name, table(score_table(each.asked, not task.generated)), note(*each.asked.notes)) for each in tested
+        section(each.name, table(score_table(each.asked, not task.generated)), note(*each.asked.notes))
+        for each in tested
     )
     given = "The length is given: the model writes as many digits as it reads." * task.same_length
     return join(columns(*tables), note("Brackets hold 95% intervals.", task.about_length(), given))
@@ -95,7 +96,12 @@ def closer_look(tested: Sequence[Tested], label: str) -> Html:
     for each in tested:
         if group := _group(each, label):
             rows = group.rows[: 2 if len(group.rows[0].hits) > LONG_ROW else 8]
-            parts.append(section(f"{each.name}: the first {len(rows)} of {group.score.count:,}", answers_table(each.run, rows)))
+            parts.append(
+                section(
+                    f"{each.name}: the first {len(rows)} of {group.score.count:,}",
+                    answers_table(each.run, rows),
+                )
+            )
     return columns(*parts)
 
 

@@ -32,7 +32,9 @@ def picture(values: np.ndarray, low: float, high: float) -> str:
     stops = _TWO_SIDED if low < 0 else _ONE_SIDED
     levels = np.linspace(0, len(stops) - 1, 256)
     palette = np.stack([np.interp(levels, range(len(stops)), channel) for channel in stops.T], axis=1)
-    image = Image.fromarray((np.clip((np.nan_to_num(values) - low) / (high - low), 0, 1) * 255).round().astype(np.uint8))
+    image = Image.fromarray(
+        (np.clip((np.nan_to_num(values) - low) / (high - low), 0, 1) * 255).round().astype(np.uint8)
+    )
     image.putpalette(palette.astype(np.uint8).tobytes())
     image.save(file := io.BytesIO(), "PNG", compress_level=1)
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
@@ -59,14 +61,26 @@ def draw(heatmap: Heatmap) -> Html:
         place = f"translate({x:.1f} {top - 6:.0f})" + " rotate(-90)" * turned
         parts.append(tag("text", label, transform=place, text_anchor="start" if turned else "middle"))
     for n, label in side_labels:
-        parts.append(tag("text", label, x=f"{left - 6:.0f}", y=f"{top + (n + 0.5) * down + size * 0.35:.1f}", text_anchor="end"))
+        parts.append(
+            tag(
+                "text",
+                label,
+                x=f"{left - 6:.0f}",
+                y=f"{top + (n + 0.5) * down + size * 0.35:.1f}",
+                text_anchor="end",
+            )
+        )
     if heatmap.rows and max(rows, columns) <= MOST_NUMBERED:
         for row, column in np.argwhere(heatmap.values >= 0.1).tolist():
             value = heatmap.values[row, column]
             x, y = left + (column + 0.5) * across, top + (row + 0.5) * down + 5
-            parts.append(tag("text.on-dark" if value > 0.5 else "text.on-light", f"{value * 100:.0f}", x=x, y=y))
+            parts.append(
+                tag("text.on-dark" if value > 0.5 else "text.on-light", f"{value * 100:.0f}", x=x, y=y)
+            )
     parts.append(tag("text.axis", heatmap.axes[0], x=left + width / 2, y=13))
-    parts.append(tag("text.axis", heatmap.axes[1], transform=f"translate(13 {top + height / 2:.0f}) rotate(-90)"))
+    parts.append(
+        tag("text.axis", heatmap.axes[1], transform=f"translate(13 {top + height / 2:.0f}) rotate(-90)")
+    )
     whole = f"0 0 {left + width + 8:.0f} {top + height + 4:.0f}"
     style = f"max-width:{left + width + 8:.0f}px;font-size:{size:.0f}px"
     svg = tag("svg", *parts, viewBox=whole, style=style, role="img", aria_label=heatmap.title)

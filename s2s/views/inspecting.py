@@ -32,7 +32,10 @@ def attention_map(inside: Inside, layer: int = -1, head: int | None = None) -> H
 
 def state_maps(run: Run, inside: Inside, quantity: str) -> list[Heatmap]:
     decoding, maps = inside.decoding, []
-    sides = ((inside.encoder, decoding.source, "token read"), (inside.decoder, decoding.written, "token written"))
+    sides = (
+        (inside.encoder, decoding.source, "token read"),
+        (inside.decoder, decoding.written, "token written"),
+    )
     for layers, tokens, axis in sides:
         for name, quantities in layers.items():
             values = quantities[quantity].T
@@ -45,11 +48,16 @@ def state_maps(run: Run, inside: Inside, quantity: str) -> list[Heatmap]:
 
 def what_if(result: WhatIf) -> Html:
     free, forced, step = result.free, result.forced, result.step
-    changed = [n for n, token in enumerate(forced.written) if n > step and (token,) != free.written[n : n + 1]]
+    changed = [
+        n for n, token in enumerate(forced.written) if n > step and (token,) != free.written[n : n + 1]
+    ]
     kinds = {step: "forced"} | dict.fromkeys(changed, "changed")
     rows = [
         ("Left alone", chips(free.written)),
-        ("Forced", tag("span.chips", *(chip(token, kinds.get(n, "")) for n, token in enumerate(forced.written)))),
+        (
+            "Forced",
+            tag("span.chips", *(chip(token, kinds.get(n, "")) for n, token in enumerate(forced.written))),
+        ),
     ]
     later = len(forced.written) - step - 1
     sentence = (
@@ -62,7 +70,9 @@ def what_if(result: WhatIf) -> Html:
 def _exposure(result: WhatIf) -> Html:
     title, expected = "Teacher-forced and free-running", result.expected
     if not result.teacher_forced or not expected:
-        return section(title, tag("p", "Teacher forcing needs the true answer, which is not known for this input."))
+        return section(
+            title, tag("p", "Teacher forcing needs the true answer, which is not known for this input.")
+        )
 
     def marked(decoding: Decoding) -> tuple[Html, int]:
         hits = [*map(operator.eq, decoding.written, expected)]
@@ -70,8 +80,12 @@ def _exposure(result: WhatIf) -> Html:
 
     (taught, taught_right), (free, free_right) = marked(result.teacher_forced), marked(result.free)
     rows = [("True answer", chips(expected)), ("Fed the truth", taught), ("Fed its own", free)]
-    sentence = f"Of {len(expected)} tokens, it gets {taught_right} when fed the truth and {free_right} on its own."
-    hint = "They part only after a mistake: try a half-trained run, or a longer input." * (taught_right == free_right)
+    sentence = (
+        f"Of {len(expected)} tokens, it gets {taught_right} when fed the truth and {free_right} on its own."
+    )
+    hint = "They part only after a mistake: try a half-trained run, or a longer input." * (
+        taught_right == free_right
+    )
     return section(title, token_rows(rows), tag("p", sentence), note(hint))
 
 
@@ -83,25 +97,36 @@ def beam(result: Beam, first: int) -> Html:
             tag(
                 "div.kept" if each.kept else "div.dropped",
                 tag("span.text", "… " * (n + 1 > len(each.tokens) > 8), " ".join(map(visible, each.tokens))),
-                tag("span", f"{each.probability:.1%}" if each.probability >= 0.001 else f"{each.probability:.0e}"),
+                tag(
+                    "span",
+                    f"{each.probability:.1%}" if each.probability >= 0.001 else f"{each.probability:.0e}",
+                ),
             )
             for each in candidates
         ]
         stages.append(tag("div", tag("h4", f"Step {n + 1}"), *rows))
-    same = "the same as greedy decoding" if result.best == result.greedy else f"where greedy decoding gives {result.greedy}"
+    same = (
+        "the same as greedy decoding"
+        if result.best == result.greedy
+        else f"where greedy decoding gives {result.greedy}"
+    )
     return join(tag("div.beam", *stages), tag("p", "The best is ", tag("b.text", result.best), f", {same}."))
 
 
 def failures(run: Run, searches: Sequence[Failures]) -> Html:
     parts = []
     for found in searches:
-        title = f"At lengths it never trained on ({found.lengths})" if found.lengths else "Among held-out inputs"
+        title = (
+            f"At lengths it never trained on ({found.lengths})" if found.lengths else "Among held-out inputs"
+        )
         if not found.wrong:
             parts.append(section(title, tag("p", f"None found: it got all {found.tried:,} that were tried.")))
             continue
         rows = [
             (
-                tag("button.open", row.source, type="button", data_source=row.source, title="Open this input"),
+                tag(
+                    "button.open", row.source, type="button", data_source=row.source, title="Open this input"
+                ),
                 tag("span.text", row.expected),
                 prediction(run, row.tokens, row.hits),
             )
@@ -113,7 +138,9 @@ def failures(run: Run, searches: Sequence[Failures]) -> Html:
 
 
 def frame_map(run: Run, frame: Frame) -> Heatmap | None:
-    source = run.facts.source_vocabulary.raw(run.facts.encode_sources(run.settings, [run.examples[0][0]]).values.tolist())
+    source = run.facts.source_vocabulary.raw(
+        run.facts.encode_sources(run.settings, [run.examples[0][0]]).values.tolist()
+    )
     cells = np.frombuffer(base64.b64decode(frame.attention), np.uint8)
     if not len(cells) or len(cells) % len(source):
         return None
@@ -125,7 +152,9 @@ def frame_map(run: Run, frame: Frame) -> Heatmap | None:
 def past(run: Run, frame: Frame) -> Html:
     attention = frame_map(run, frame)
     answers = section(f"At epoch {frame.epoch:.3g} of {run.epoch:.3g}", examples(run, frame))
-    return columns(answers, heatmap.draw(attention) if attention else note("This model has no attention to replay."))
+    return columns(
+        answers, heatmap.draw(attention) if attention else note("This model has no attention to replay.")
+    )
 
 
 def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Html:
@@ -133,6 +162,12 @@ def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Html:
     module = run.settings.architecture.path.partition(":")[0].replace(".", "/") + ".py"
     source = (Path(s2s.__file__).parents[1] / module).read_text("utf-8")
     partial = any(s.done < s.planned for s in run.segments) and run.ending != "early"
-    again = columns(section("In Python", tag("pre", python)), section("On the command line", tag("pre", command)))
-    caution = note("This run was stopped on the way; these lines train it to the end of its plan.") if partial else ""
+    again = columns(
+        section("In Python", tag("pre", python)), section("On the command line", tag("pre", command))
+    )
+    caution = (
+        note("This run was stopped on the way; these lines train it to the end of its plan.")
+        if partial
+        else ""
+    )
     return join(again, caution, section(module, tag("pre.source", source, tabindex=0)))

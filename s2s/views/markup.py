@@ -23,7 +23,9 @@ def tag(name: str, *parts: object, **attributes: object) -> Html:
     """`name` may carry classes, as in `p.note.small`; underscores in attributes become dashes."""
     name, *classes = name.split(".")
     attributes = ({"class": " ".join(classes)} if classes else {}) | attributes
-    written = "".join(f' {key.replace("_", "-")}="{html.escape(str(value))}"' for key, value in attributes.items())
+    written = "".join(
+        f' {key.replace("_", "-")}="{html.escape(str(value))}"' for key, value in attributes.items()
+    )
     return Html(f"<{name}{written}>{join(*parts)}</{name}>")
 
 
@@ -68,7 +70,10 @@ def chip(token: str, kind: str = "") -> Html:
 
 def chips(tokens: Iterable[str], hits: Sequence[bool] | None = None) -> Html:
     """With `hits`, a wrong token is struck through and boxed, as well as coloured."""
-    kinds = (chip(t, "" if hits is None else "right" if any(hits[n : n + 1]) else "wrong") for n, t in enumerate(tokens))
+    kinds = (
+        chip(t, "" if hits is None else "right" if any(hits[n : n + 1]) else "wrong")
+        for n, t in enumerate(tokens)
+    )
     return tag("span.chips", *kinds)
 
 
@@ -87,7 +92,12 @@ def prediction(run: Run, tokens: Sequence[str], hits: Sequence[bool]) -> Html:
 
 def answers_table(run: Run, rows: Sequence[Marked]) -> Html:
     cells = [
-        (tag("span.text", r.source), tag("span.text", r.expected), prediction(run, r.tokens, r.hits), judgement(r.right))
+        (
+            tag("span.text", r.source),
+            tag("span.text", r.expected),
+            prediction(run, r.tokens, r.hits),
+            judgement(r.right),
+        )
         for r in rows
     ]
     return table([("Input", "Expected", "Predicted", "Result"), *cells], "answers")

@@ -9,18 +9,34 @@ LEFT_OUT_SHOWN = 200
 def preview(seen: Preview) -> Html:
     pairs, summary = seen.pairs, seen.summary
     names = [pairs.column_names[column] for column in pairs.columns]
-    rows = [(tag("span.text", s), tag("span.text", t)) for s, t in zip(pairs.sources, pairs.targets, strict=True)]
+    rows = [
+        (tag("span.text", s), tag("span.text", t)) for s, t in zip(pairs.sources, pairs.targets, strict=True)
+    ]
     sides = [
         (side, split, f"{each.shortest} / {each.median} / {each.longest}", f"{each.vocabulary:,}")
-        for side, split, each in (("Source", pairs.source_split, summary.source), ("Target", pairs.target_split, summary.target))
+        for side, split, each in (
+            ("Source", pairs.source_split, summary.source),
+            ("Target", pairs.target_split, summary.target),
+        )
     ]
-    split = f"{seen.facts.training_count:,} pairs train, and {seen.facts.held_out_count:,} sources are held out." if seen.facts else ""
+    split = (
+        f"{seen.facts.training_count:,} pairs train, and {seen.facts.held_out_count:,} sources are held out."
+        if seen.facts
+        else ""
+    )
     parts = [
-        section(f"{pairs.name}: {seen.count:,} pairs", table([(f"Source ({names[0]})", f"Target ({names[1]})"), *rows])),
+        section(
+            f"{pairs.name}: {seen.count:,} pairs",
+            table([(f"Source ({names[0]})", f"Target ({names[1]})"), *rows]),
+        ),
         section(
             "As tokens",
             table([("", "Split into", "Shortest / median / longest", "Vocabulary"), *sides]),
-            note(split, "The first row is a header." if pairs.has_header else "There is no header.", *pairs.notes),
+            note(
+                split,
+                "The first row is a header." if pairs.has_header else "There is no header.",
+                *pairs.notes,
+            ),
         ),
     ]
     if left_out := pairs.left_out:

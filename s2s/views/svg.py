@@ -30,10 +30,16 @@ def draw(chart: Chart) -> Html:
     left, height = LEFT + 30 * slanted, HEIGHT + SLANTED_ROOM * slanted
     floor, (low, high) = HEIGHT - BOTTOM, chart.span
     warp: Scale = math.log if chart.logarithmic else float
-    y_ticks = [0, 0.25, 0.5, 0.75, 1] if chart.share else _ticks(0, max([1e-3, *(y for s in chart.series for y in s.y)]), True)
+    y_ticks = (
+        [0, 0.25, 0.5, 0.75, 1]
+        if chart.share
+        else _ticks(0, max([1e-3, *(y for s in chart.series for y in s.y)]), True)
+    )
 
     def x_at(x: float) -> float:
-        return left + (warp(min(max(x, low), high)) - warp(low)) / (warp(high) - warp(low)) * (WIDTH - left - RIGHT)
+        return left + (warp(min(max(x, low), high)) - warp(low)) / (warp(high) - warp(low)) * (
+            WIDTH - left - RIGHT
+        )
 
     def y_at(y: float) -> float:
         return floor - y / y_ticks[-1] * (floor - TOP)
@@ -41,7 +47,9 @@ def draw(chart: Chart) -> Html:
     parts = []
     if chart.shaded and chart.shaded[1] >= low and chart.shaded[0] <= high:
         start, end = x_at(chart.shaded[0] - 0.4), x_at(chart.shaded[1] + 0.4)
-        parts.append(f'<rect class="shaded" x="{start:.0f}" y="{TOP}" width="{max(2, end - start):.0f}" height="{floor - TOP}"/>')
+        parts.append(
+            f'<rect class="shaded" x="{start:.0f}" y="{TOP}" width="{max(2, end - start):.0f}" height="{floor - TOP}"/>'
+        )
     for y in y_ticks:
         label = f"{y:.0%}" if chart.share else f"{y:g}"
         parts.append(f'<path class="grid" d="M{left} {y_at(y):.0f}H{WIDTH - RIGHT}"/>')
@@ -52,7 +60,9 @@ def draw(chart: Chart) -> Html:
     if not slanted:
         parts.append(tag("text", chart.x_label, x=(left + WIDTH) // 2, y=height - 4, text_anchor="middle"))
     parts += [_series(chart, series, x_at, y_at) for series in chart.series if series.x]
-    picture = tag("svg", Html("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title)
+    picture = tag(
+        "svg", Html("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title
+    )
     return tag("figure.chart", tag("figcaption", chart.title), picture, _legend(chart), note(chart.note))
 
 
@@ -60,9 +70,16 @@ def _series(chart: Chart, series: Series, x_at: Scale, y_at: Scale) -> str:
     every = math.ceil(len(series.x) / MOST_POINTS) if not series.low else 1
     xs = [x_at(x + chart.nudge(series)) for x in series.x]
     points = [f"{x:.1f} {y_at(y):.1f}" for x, y in zip(xs, series.y, strict=True)][::-every][::-1]
-    parts = [] if chart.categories else [f'<path class="line{" dashed" * series.dashed}" d="M{"L".join(points)}"/>']
+    parts = (
+        []
+        if chart.categories
+        else [f'<path class="line{" dashed" * series.dashed}" d="M{"L".join(points)}"/>']
+    )
     if series.low:
-        bars = (f"M{x:.1f} {y_at(a):.1f}V{y_at(b):.1f}" for x, a, b in zip(xs, series.low, series.high, strict=True))
+        bars = (
+            f"M{x:.1f} {y_at(a):.1f}V{y_at(b):.1f}"
+            for x, a, b in zip(xs, series.low, series.high, strict=True)
+        )
         parts.append(f'<path class="interval" d="{"".join(bars)}"/>')
     marked = points if series.low and len(points) <= MOST_MARKERS else points[-1:] * (not series.dashed)
     marker = MARKERS[series.colour % len(MARKERS)]
@@ -73,9 +90,15 @@ def _series(chart: Chart, series: Series, x_at: Scale, y_at: Scale) -> str:
 def _legend(chart: Chart) -> Html:
     keys = []
     for series in filter(lambda each: each.label, chart.series):
-        marker = "" if series.dashed else f'<path class="marker" d="M13 6{MARKERS[series.colour % len(MARKERS)]}"/>'
+        marker = (
+            ""
+            if series.dashed
+            else f'<path class="marker" d="M13 6{MARKERS[series.colour % len(MARKERS)]}"/>'
+        )
         line = Html(f'<path class="line{" dashed" * series.dashed}" d="M0 6h26"/>{marker}')
-        keys.append(tag("span", tag(f"svg.c{series.colour % len(COLOURS)}", line, viewBox="0 0 26 12"), series.label))
+        keys.append(
+            tag("span", tag(f"svg.c{series.colour % len(COLOURS)}", line, viewBox="0 0 26 12"), series.label)
+        )
     if chart.shaded:
         keys.append(tag("span", tag("i.swatch"), "trained lengths"))
     return tag("div.legend", join(*keys))
@@ -86,7 +109,7 @@ def _x_ticks(chart: Chart) -> list[tuple[float, str]]:
     if chart.categories:
         return list(enumerate(chart.categories))
     ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500] if chart.logarithmic else _ticks(low, high, False)
-    return [(x, f"{x:g}") for x in ticks if low <= x <= high and (x == int(x) or high <= 2 and low == 0)]
+    return [(x, f"{x:g}") for x in ticks if low <= x <= high and (x == int(x) or (high <= 2 and low == 0))]
 
 
 def _ticks(low: float, high: float, few: bool) -> list[float]:

@@ -26,7 +26,9 @@ _DECODER_IS_FED = {
 
 
 def series(run: Run, measure: str, label: str, colour: int, dashed: bool = False) -> Series:
-    return Series(label, [p.epoch for p in run.points], [getattr(p, measure) for p in run.points], colour, dashed)
+    return Series(
+        label, [p.epoch for p in run.points], [getattr(p, measure) for p in run.points], colour, dashed
+    )
 
 
 def curves(run: Run) -> tuple[Chart, Chart]:
@@ -43,7 +45,11 @@ def curves(run: Run) -> tuple[Chart, Chart]:
         series(run, "token_accuracy", "", 1, dashed=True),
     ]
     if not run.settings.problem.generated:
-        accuracy.append(series(run, "val_character_error_rate", f"character errors{latest('val_character_error_rate')}", 3))
+        accuracy.append(
+            series(
+                run, "val_character_error_rate", f"character errors{latest('val_character_error_rate')}", 3
+            )
+        )
     loss = [
         series(run, "val_loss", f"held-out {last.val_loss:.3f}" if last else "held-out", 2),
         series(run, "loss", f"training {last.loss:.3f}" if last else "training", 2, dashed=True),
@@ -62,7 +68,10 @@ def live(run: Run) -> Html:
         return svg.charts(*curves(run))
     # A run that keeps its best epoch answers with that one, so its examples should be of that epoch too.
     frame = min(run.frames, key=lambda each: abs(each.epoch - run.answering_epoch))
-    return join(svg.charts(*curves(run)), section(f"Held-out examples at epoch {frame.epoch:.3g}", examples(run, frame)))
+    return join(
+        svg.charts(*curves(run)),
+        section(f"Held-out examples at epoch {frame.epoch:.3g}", examples(run, frame)),
+    )
 
 
 def examples(run: Run, frame: Frame) -> Html:
@@ -71,7 +80,15 @@ def examples(run: Run, frame: Frame) -> Html:
         expected = [*task.target_tokens(target), *MARKS[-1:] * run.facts.target_vocabulary.marks]
         hits = [*map(operator.eq, tokens, expected), *[False] * (len(expected) - len(tokens))]
         truth = "" if all(hits) or task.same_length else tag("span.note", f"not {target}")
-        cards.append(tag("div.example", tag("span.text", f"{source} →"), prediction(run, tokens, hits), judgement(all(hits)), truth))
+        cards.append(
+            tag(
+                "div.example",
+                tag("span.text", f"{source} →"),
+                prediction(run, tokens, hits),
+                judgement(all(hits)),
+                truth,
+            )
+        )
     return tag("div.examples", *cards)
 
 
@@ -97,7 +114,11 @@ def as_fed(run: Run, source: str, target: str) -> Html:
 
     def padded(tokens: list[str], width: int) -> Html:
         missing = width + marks - len(tokens)
-        more = tag("span.note", f"and {missing - MOST_PADDING_SHOWN} more") if missing > MOST_PADDING_SHOWN else ""
+        more = (
+            tag("span.note", f"and {missing - MOST_PADDING_SHOWN} more")
+            if missing > MOST_PADDING_SHOWN
+            else ""
+        )
         return join(chips([*tokens, *[MARKS[PAD]] * min(missing, MOST_PADDING_SHOWN)]), more)
 
     rows = [("Source", padded(facts.source_vocabulary.raw(sources), facts.source_lengths[1]))]
@@ -134,4 +155,6 @@ def tried(run: Run, answers: Sequence[Answer]) -> Html:
         for answer in answers
     ]
     heading = ("Input", f"Predicted at epoch {run.answering_epoch:.3g}", "True answer", "In the training set")
-    return join(table([heading, *rows], "answers"), note(*(line for a in answers for line in summary.remarks(a))))
+    return join(
+        table([heading, *rows], "answers"), note(*(line for a in answers for line in summary.remarks(a)))
+    )

@@ -26,24 +26,51 @@ def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
         right = inside.expected is None or decoding.written[n : n + 1] == inside.expected[n : n + 1]
         return chip(decoding.written[n], "wrong" if not right else "right" if inside.expected else "")
 
-    def column(kind: str, above: object, states: dict[str, dict[str, np.ndarray]], n: int, below: object) -> Html:
+    def column(
+        kind: str, above: object, states: dict[str, dict[str, np.ndarray]], n: int, below: object
+    ) -> Html:
         shown = states and "later" not in kind
         strip = _strip([*states.values()][-1]["hidden state"][n]) if shown else ""
-        return tag(f"div.step.{kind}", tag("div.above", above), tag("div.cell", cell, strip), tag("div.below", below))
+        return tag(
+            f"div.step.{kind}", tag("div.above", above), tag("div.cell", cell, strip), tag("div.below", below)
+        )
 
     def when(n: int) -> str:
         return "now" if n == step else "later" if n > step else "earlier"
 
     if model.link == "position":
         steps = _window(len(decoding.source), step)
-        cells = [column(f"encoder.{'now' * (n == step) or 'earlier'}", written(n), inside.encoder, n, chip(decoding.source[n])) for n in steps]
+        cells = [
+            column(
+                f"encoder.{'now' * (n == step) or 'earlier'}",
+                written(n),
+                inside.encoder,
+                n,
+                chip(decoding.source[n]),
+            )
+            for n in steps
+        ]
         parts = [_side("Reader: one label for each position", cells, steps, len(decoding.source))]
     else:
-        steps = _window(len(decoding.source), len(decoding.source) if weights is None else int(weights.argmax()))
-        cells = [column("encoder", _weight(weights, n), inside.encoder, n, chip(decoding.source[n])) for n in steps]
-        parts = [_side("Encoder" + ", with attention now" * (weights is not None), cells, steps, len(decoding.source))]
+        steps = _window(
+            len(decoding.source), len(decoding.source) if weights is None else int(weights.argmax())
+        )
+        cells = [
+            column("encoder", _weight(weights, n), inside.encoder, n, chip(decoding.source[n])) for n in steps
+        ]
+        parts = [
+            _side(
+                "Encoder" + ", with attention now" * (weights is not None), cells, steps, len(decoding.source)
+            )
+        ]
         if inside.context is not None:
-            parts.append(tag("div.side", tag("h4", "Context"), tag("div.context", _strip(inside.context), f"{len(inside.context)} numbers")))
+            parts.append(
+                tag(
+                    "div.side",
+                    tag("h4", "Context"),
+                    tag("div.context", _strip(inside.context), f"{len(inside.context)} numbers"),
+                )
+            )
         steps, cells = _window(len(decoding.written), step), []
         for n in steps:
             fed = chip(_STAND_IN.get(model.feed) or ("?" if n > step else decoding.fed[n]))
@@ -51,17 +78,32 @@ def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
         parts.append(_side("Decoder", cells, steps, len(decoding.written)))
 
     fed = f", fed {visible(decoding.fed[step])}" * model.reads_tokens
-    likeliest = section(f"Step {step + 1}{fed}: the likeliest tokens", probabilities(decoding.likeliest[step]))
+    likeliest = section(
+        f"Step {step + 1}{fed}: the likeliest tokens", probabilities(decoding.likeliest[step])
+    )
     tokens = inside.expected or decoding.written
-    target = run.settings.problem.join([token for token in tokens if token in run.facts.target_vocabulary.ids])
-    raw = section("The raw tokens" if inside.expected else "The raw tokens, with its own answer as target", as_fed(run, source, target))
-    stripes = note("The stripes in a box are its top layer's hidden state: blue is positive, orange negative.") if inside.encoder else ""
+    target = run.settings.problem.join(
+        [token for token in tokens if token in run.facts.target_vocabulary.ids]
+    )
+    raw = section(
+        "The raw tokens" if inside.expected else "The raw tokens, with its own answer as target",
+        as_fed(run, source, target),
+    )
+    stripes = (
+        note("The stripes in a box are its top layer's hidden state: blue is positive, orange negative.")
+        if inside.encoder
+        else ""
+    )
     return join(tag("div.unrolled", *parts), stripes, columns(likeliest, raw))
 
 
 def probabilities(candidates: Sequence[Candidate]) -> Html:
     rows = (
-        join(chip(token), tag("span.track", tag("i", style=f"width:{share:.1%}")), tag("span", percent(min(share, 0.999))))
+        join(
+            chip(token),
+            tag("span.track", tag("i", style=f"width:{share:.1%}")),
+            tag("span", percent(min(share, 0.999))),
+        )
         for token, share in candidates
     )
     return tag("div.bars", *rows)
