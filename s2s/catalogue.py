@@ -119,7 +119,8 @@ MODELS = {
             two_way=True,
             work=1.2,
             # Weight decay softens the gate and the moves, and then the walk drifts on long inputs.
-            defaults={"learning_rate": 0.01, "epochs": 10, "weight_decay": 0},
+            # Dropout does the opposite: only firm moves survive its noise.
+            defaults={"learning_rate": 0.01, "epochs": 10, "weight_decay": 0, "dropout": 0.2},
             notes={
                 "": "It is built to walk the source forwards or backwards, which is why it generalises "
                 "on reverse and copy. That is a built-in assumption, and no help where the order differs."
