@@ -29,6 +29,7 @@ def plan(
     vary: str | None = None,
     values: str = "",
     facts: Facts | None = None,
+    strict: bool = True,
 ) -> list[Settings]:
     """The same data, size, batch, steps and seed for every model: the most that any one of them needs."""
     models = list(dict.fromkeys(SPECS["model"].read(model) for model in models))
@@ -39,7 +40,7 @@ def plan(
     if vary == "length":
         given.pop("min_length", None)
     alone = [resolve(given | {"model": model}, facts, strict=False) for model in models]
-    for name in [*given, *changes[0]]:
+    for name in [*(given if strict else ()), *changes[0]]:
         if not any(applies(name, vars(each)) for each in alone):
             raise Refusal(f"{SPECS[name].label} applies to none of these models on {alone[0].task}.")
     # Taken before a setting is varied, so that the budget stays the same along the axis.
@@ -102,6 +103,7 @@ class Contender:
     label: str
     runs: tuple[Run, ...]
     tests: tuple[tuple[Group, ...], ...] = ()
+    seeds: int = 1  # as planned
 
     @property
     def scores(self) -> list[Score]:
@@ -109,7 +111,7 @@ class Contender:
 
     @property
     def complete(self) -> bool:
-        return len(self.scores) == len(self.runs)
+        return len(self.scores) == self.seeds
 
 
 def shares(scores: Sequence[Score], measure: str = "exact_match") -> tuple[float, float, float]:
@@ -154,10 +156,16 @@ def verdict(contenders: Sequence[Contender]) -> str:
     """A winner needs several seeds, each of them clearly above every seed of the others."""
     if not all(each.complete for each in contenders):
         return ""
-    seeds = min(len(each.runs) for each in contenders)
-    if seeds < REPEATS:
-        return "Brackets hold 95% intervals. One seed cannot name a winner: repeat over three seeds to see the spread."
-    opening = f"Means of {seeds} seeds, with the lowest and highest in brackets."
+    seeds = {each.seeds for each in contenders}
+    if seeds == {1}:
+        return (
+            "Brackets hold 95% intervals. One seed cannot name a winner: repeat over three to see the spread."
+        )
+    if len(seeds) > 1:
+        return "Brackets hold the lowest and highest seed, or a 95% interval where there is only one."
+    opening = f"Means of {max(seeds)} seeds, with the lowest and highest in brackets."
+    if max(seeds) < REPEATS or len(contenders) < FEWEST:
+        return opening
     best, *others = sorted(contenders, key=lambda each: -shares(each.scores)[0])
     rivals = max(score.exact_match_interval[1] for each in others for score in each.scores)
     if min(score.exact_match_interval[0] for score in best.scores) > rivals:
@@ -185,20 +193,25 @@ def differences_sentence(contenders: Sequence[Contender], varied: str | None = N
     return f"Besides the model, they differ in {'; '.join(parts)}."
 
 
-def contenders_of(
-    runs: Sequence[Run], tests: Sequence[tuple[Group, ...]] = (), names: Sequence[str] | None = None
+def each_by_itself(
+    runs: Sequence[Run], names: Sequence[str], tests: Sequence[tuple[Group, ...]] = ()
 ) -> list[Contender]:
-    """The runs of a plan, gathered over seeds; or, given their names, each run by itself."""
-    if names:
-        return [Contender(name, (runs[n],), tuple(tests[n : n + 1])) for n, name in enumerate(names)]
-    varied = varied_in([run.settings for run in runs])
+    return [Contender(name, (runs[n],), tuple(tests[n : n + 1])) for n, name in enumerate(names)]
+
+
+def over_seeds(
+    planned: Sequence[Settings], runs: Sequence[Run | None], tests: Sequence[tuple[Group, ...]] = ()
+) -> list[Contender]:
+    """The runs of a plan, gathered over seeds. None stands for a run that has not begun."""
+    varied = varied_in(planned)
     rows: dict[str, list[int]] = {}
-    for row, run in enumerate(runs):
-        detail = f", {varied} {getattr(run.settings, varied)}" if varied else ""
-        rows.setdefault(run.settings.model + detail, []).append(row)
+    for row, settings in enumerate(planned):
+        detail = f", {varied} {getattr(settings, varied)}" if varied else ""
+        rows.setdefault(settings.model + detail, []).append(row)
     return [
-        Contender(label, tuple(runs[n] for n in own), tuple(tests[n] for n in own) if tests else ())
+        Contender(label, begun, tuple(tests[n] for n in own if tests), len(own))
         for label, own in rows.items()
+        if (begun := tuple(run for n in own if (run := runs[n])))
     ]
 
 

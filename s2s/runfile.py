@@ -1,7 +1,6 @@
 """A run as one `.safetensors` file: arrays as tensors, the rest as JSON. Nothing in it is ever executed."""
 
 import json
-import tempfile
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -42,12 +41,6 @@ def to_bytes(run: Run) -> bytes:
 
 def save(run: Run, path: Path) -> None:
     write_atomically(path, to_bytes(run))
-
-
-def from_bytes(content: bytes, name: str, most_parameters: int = MOST_PARAMETERS) -> Run:
-    with tempfile.TemporaryDirectory() as folder:  # safetensors gives the metadata only of a file
-        write_atomically(path := Path(folder, "upload"), content)
-        return load(path, most_parameters=most_parameters, name=name)
 
 
 def load(path: Path, arrays: bool = True, most_parameters: int = MOST_PARAMETERS, name: str = "") -> Run:

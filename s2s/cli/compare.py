@@ -19,7 +19,10 @@ def compare(arguments: Namespace) -> None:
     if runs[0].settings.problem.longest_trained and not varied:
         lengths = nearby_lengths(run.settings for run in runs)
         tests = [model.evaluate(lengths).groups for model in models]
-    contenders = comparison.contenders_of(runs, tests, arguments.runs)
+    if arguments.runs:
+        contenders = comparison.each_by_itself(runs, arguments.runs, tests)
+    else:
+        contenders = comparison.over_seeds([run.settings for run in runs], runs, tests)
     answers = [model.predict(arguments.typed) for model in models] if arguments.typed is not None else []
     sentences = [
         comparison.differences_sentence(contenders, varied),

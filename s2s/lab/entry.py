@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from s2s.dataset import Facts
+from s2s.errors import Refusal
 from s2s.estimate import run_seconds
 from s2s.lab.turns import Job
 from s2s.run import Run
@@ -44,6 +45,25 @@ class Entry:
     unsaved: str = ""  # why its latest state is not on disk
     watched: float = field(default_factory=time.monotonic)
     saved: float = 0.0
+
+    @property
+    def label(self) -> str:
+        return f"{self.id}. {self.name}" if self.owner else self.name
+
+    def input_for(self, typed: str) -> str:
+        """What was typed if it suits this run's task, or else something that does."""
+        task, run = self.settings.problem, self.run
+        try:
+            tokens = task.source_tokens(task.parse_all(typed)[0])
+            if (
+                task.generated
+                or not run
+                or len(run.facts.source_vocabulary.unknown(tokens)) < len(set(tokens)) / 2
+            ):
+                return typed
+        except Refusal:
+            pass
+        return task.example or (run.examples[0][0] if run and run.examples else "")
 
     @property
     def busy(self) -> bool:

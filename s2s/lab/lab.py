@@ -1,8 +1,8 @@
-"""Everything that a visitor can ask of the server. Each call names the visitor, and reaches only their runs."""
+"""All that a visitor can ask of the server. Each call names the visitor, and reaches only their runs."""
 
 import asyncio
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -88,7 +88,8 @@ class Lab:
         self.training.check_places(visitor, len(planned))
         group, entries = secrets.token_hex(8) if len(planned) > 1 else "", []
         for settings in planned:
-            about = f"{pairs.name if pairs else settings.task} {settings.length_text * bool(settings.problem.longest_trained)}"
+            length = settings.length_text * bool(settings.problem.longest_trained)
+            about = f"{pairs.name if pairs else settings.task} {length}"
             entry = self._new(
                 visitor, f"{settings.model}, {about.strip()}, hidden {settings.hidden}", settings
             )
@@ -110,11 +111,14 @@ class Lab:
         self._shared[settings] = self._public[entry.id] = entry
         return entry
 
-    def prepare(self, settings: Settings) -> None:
-        """Compile for settings that someone is about to train with, if that delays nobody."""
+    def prepare(self, settings: Settings) -> bool:
+        """Compile for settings that someone is about to train with. False if that would delay anybody."""
         shape = shape_of(settings, None)
-        if self.pool.idle and settings.problem.generated and not self.pool.holds(shape):
+        if not settings.problem.generated or self.pool.holds(shape):
+            return True
+        if idle := self.pool.idle:
             self.pool.submit(Job("", "s2s.lab.jobs:prepare", (settings,), shape=shape))
+        return idle
 
     def train_further(self, visitor: str, id: object, epochs: object) -> Entry:
         entry, more = self.own(visitor, id), SPECS["epochs"].read(epochs)
@@ -134,12 +138,17 @@ class Lab:
         self.store.delete(entry)
         self.training.pause(entry)
 
-    def download(self, entry: Entry) -> bytes:
-        return runfile.to_bytes((self.store.whole(entry) or trained(entry)).without_pairs())
+    def download(self, entry: Entry) -> Callable[[], bytes]:
+        run = trained(entry)
+        return lambda: runfile.to_bytes((self.store.whole(entry) or run).without_pairs())
 
-    async def upload(self, visitor: str, name: str, content: bytes) -> Entry:
-        self.store.check_room(visitor, 1, len(content))
-        run = await asyncio.to_thread(runfile.from_bytes, content, name, self.limits.parameters)
+    async def upload(self, visitor: str, file_id: str, name: str) -> Entry:
+        path, name = self.store.file(visitor, file_id), normalise(name)[: 2 * LONGEST_NAME]
+        try:
+            self.store.check_room(visitor, 1)
+            run = await asyncio.to_thread(runfile.load, path, True, self.limits.parameters, name)
+        finally:
+            self.store.discard(path)
         if estimate.parameters(run.settings, run.facts) > 2 * self.limits.parameters:
             raise Refusal(f"{name} claims a model too large to open here.")
         await self.questions.ask(visitor, "lab.jobs:check_weights", (run.to_answer(),), quick=True)
@@ -152,15 +161,13 @@ class Lab:
         chosen = tuple(sorted((option, value) for option, value in options.items() if value is not None))
         return PairsFile(self.store.file(visitor, id), normalise(name)[:LONGEST_NAME], chosen)
 
-    async def attach(
-        self, visitor: str, id: object, name: str, content: bytes, options: Mapping[str, Any]
-    ) -> None:
+    async def attach(self, visitor: str, id: object, file: PairsFile) -> None:
         """Give an uploaded run its pairs again."""
         entry = self.own(visitor, id)
         if entry.settings.problem.generated:
             raise Refusal(f"{entry.name} makes its own examples, so it needs no file.")
-        stored = await asyncio.to_thread(self.store.keep_file, visitor, content)
-        file = self.pairs_file(visitor, stored, name, {**options, **splits_of(entry.settings)})
+        options = dict(file.options) | splits_of(entry.settings)
+        file = file._replace(options=tuple(sorted(options.items())))
         await self.questions.ask(visitor, "lab.jobs:check_pairs", (light(trained(entry)), file))
         self.store.describe(replace(entry, pairs=file))
         entry.pairs = file

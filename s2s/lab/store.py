@@ -104,10 +104,8 @@ class Store:
             self._entries[entry.owner] = kept
             for suffix in (".json", runfile.SUFFIX):
                 self._remove(self._path(entry, suffix))
-            if entry.pairs and all(
-                not each.pairs or each.pairs.path != entry.pairs.path for each in kept.values()
-            ):
-                self._remove(entry.pairs.path)
+            if entry.pairs:
+                self.discard(entry.pairs.path)
 
     def keep_file(self, visitor: str, content: bytes) -> str:
         """Store an upload, in place of any earlier one that no run uses, and return its id."""
@@ -121,6 +119,14 @@ class Store:
         if not path.exists():
             self._put(path, content)
         return path.stem
+
+    def discard(self, path: Path) -> None:
+        """Remove an upload, unless a run trains on it."""
+        with self._lock:
+            if all(
+                not each.pairs or each.pairs.path != path for each in self.entries(path.parent.name).values()
+            ):
+                self._remove(path)
 
     def file(self, visitor: str, id: str, must_exist: bool = True) -> Path:
         path = self.folder / visitor / f"{id}.upload"

@@ -60,6 +60,8 @@ def _against(contenders: Sequence[Contender], varied: str, measure: str, title: 
 
 
 def side_by_side(contenders: Sequence[Contender], varied: str | None) -> Html:
+    if not contenders:
+        return svg.charts(*(Chart(title, "epoch", []) for title in MEASURES.values()))
     rows = comparison.table(contenders)
     about = (
         comparison.differences_sentence(contenders, varied),

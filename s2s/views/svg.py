@@ -33,7 +33,7 @@ def draw(chart: Chart) -> Html:
     y_ticks = (
         [0, 0.25, 0.5, 0.75, 1]
         if chart.share
-        else _ticks(0, max([1e-3, *(y for s in chart.series for y in s.y)]), True)
+        else _ticks(0, max(1e-3, max((y for s in chart.series for y in s.y), default=2.5)), True)
     )
 
     def x_at(x: float) -> float:

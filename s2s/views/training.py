@@ -8,6 +8,7 @@ from s2s.defaults import recipe_of
 from s2s.insights import Answer
 from s2s.metrics import percent
 from s2s.run import Frame, Run
+from s2s.settings import Settings
 from s2s.shapes import start_token
 from s2s.views import svg
 from s2s.views.chart import Chart, Series
@@ -61,6 +62,12 @@ def curves(run: Run) -> tuple[Chart, Chart]:
         Chart("Accuracy", "epoch", accuracy, x_range=span, note=f"{solid} {dashed}"),
         Chart("Loss", "epoch", loss, share=False, x_range=span, note=loss_note),
     )
+
+
+def blank(settings: Settings) -> Html:
+    """The axes, before there is anything to draw on them."""
+    span = (0, settings.epochs)
+    return svg.charts(Chart("Accuracy", "epoch", [], x_range=span), Chart("Loss", "epoch", [], False, span))
 
 
 def live(run: Run) -> Html:

@@ -94,7 +94,9 @@ def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
         if inside.encoder
         else ""
     )
-    return join(tag("div.unrolled", *parts), stripes, columns(likeliest, raw))
+    return join(
+        tag("div.unrolled" + ".parallel" * (not model.recurrent), *parts), stripes, columns(likeliest, raw)
+    )
 
 
 def probabilities(candidates: Sequence[Candidate]) -> Html:

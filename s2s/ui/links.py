@@ -1,0 +1,127 @@
+"""Copying a link to the page as it stands, and opening one. Opening a link never starts training."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import gradio as gr
+
+from s2s import comparison, link, shipped
+from s2s.catalogue import DEFAULT_COMPARISON
+from s2s.defaults import resolve, shortest_form
+from s2s.errors import Refusal
+from s2s.lesson import SEEDS, STEPS
+from s2s.settings import SPECS, Spec
+from s2s.tasks.base import quoted
+from s2s.ui.compare import CompareTab
+from s2s.ui.generalise import GeneraliseTab
+from s2s.ui.inspection import InspectTab
+from s2s.ui.lesson import LessonTab
+from s2s.ui.looks import LOOKS
+from s2s.ui.runs import RunsTab
+from s2s.ui.train import TrainTab
+from s2s.ui.wiring import Changes, Page, Visit, Widget, hidden
+from s2s.views.markup import problem
+
+
+class Tabs(NamedTuple):
+    train: TrainTab
+    generalise: GeneraliseTab
+    compare: CompareTab
+    inspect: InspectTab
+    lesson: LessonTab
+    runs: RunsTab
+
+
+def _shipped_runs(text: str) -> list[str]:
+    names = text.lower().split(",")[: comparison.MOST]
+    if unknown := next((name for name in names if name not in shipped.NAMES), None):
+        raise Refusal(f"There is no shipped run named {quoted(unknown)}.")
+    return names
+
+
+_VIEWS: dict[str, Callable[[str], Any]] = {
+    "tab": Spec("The tab", "", "", choices=Tabs._fields).read,
+    "look": Spec("The view", "", "", choices=tuple(LOOKS)).read,
+    "vary": Spec("What to vary", "", "", choices=tuple(comparison.VARIED)).read,
+    "repeat": Spec("Repeat", "", False).read,
+    "step": Spec("The lesson's step", "", 1, 1, len(STEPS)).read,
+    "lesson_seed": Spec("The lesson's seed", "", 0, SEEDS[0], SEEDS[-1]).read,
+    "models": lambda text: [*dict.fromkeys(map(SPECS["model"].read, text.split(",")))][: comparison.MOST],
+    "runs": _shipped_runs,
+    **dict.fromkeys(("lengths", "values", "source"), str),  # checked when they are used, as typed text is
+}
+
+
+class Links:
+    def __init__(self, page: Page, tabs: Tabs, switch: Widget, notice: Widget, box: Widget) -> None:
+        self.page, self.tabs, self.switch, self.notice, self.box = page, tabs, switch, notice, box
+        self.address, self.tab = hidden(), hidden()
+        # The fields that are simply one widget's value.
+        self.plain = {
+            "generalise": {"lengths": tabs.generalise.lengths},
+            "compare": {name: getattr(tabs.compare, name) for name in ("models", "vary", "values", "repeat")},
+            "inspect": {"look": tabs.inspect.look, "source": tabs.inspect.typed},
+            "lesson": {"step": tabs.lesson.step, "lesson_seed": tabs.lesson.seed},
+        }
+        self.pickers = {"generalise": tabs.generalise.runs, "inspect": tabs.inspect.run}
+
+    def wire(self, loaded: Any, copy_clicked: Any) -> Any:
+        """Gives the event after which the page is as the link describes it."""
+        train, compare, lesson = self.tabs.train, self.tabs.compare, self.tabs.lesson
+        widgets = [widget for fields in self.plain.values() for widget in fields.values()]
+        widgets += [widget for picker in self.pickers.values() for widget in picker.widgets]
+        inputs = [*widgets, *train.form.inputs, *compare.form.inputs]
+        browser = {self.address: "location.origin + location.pathname", self.tab: "lab.tab()"}
+        copied = self.page.on(
+            "link", [copy_clicked], self._write, inputs, [self.box], self.notice, browser=browser
+        )
+        copied.then(None, js="() => lab.copy()")
+        outputs = [self.switch, *widgets, *train.form_outputs, train.controls.shown, compare.form.proposal]
+        outputs += [lesson.question, lesson.guess, lesson.result]
+        opened = self.page.on(
+            "open", [loaded], self._open, [], outputs, self.notice, browser={self.address: "location.search"}
+        )
+        compare.form.fill_after(opened)
+        return train.form.fill_after(opened)
+
+    async def _write(self, visit: Visit) -> Changes:
+        tab = visit.text(self.tab).removeprefix("tab-")
+        fields: dict[str, Any] = {} if tab == "train" else {"tab": tab}
+        for name, widget in self.plain.get(tab, {}).items():
+            value = ",".join(visit.texts(widget)) if isinstance(visit[widget], list) else visit[widget]
+            fields[name] = None if value in ("nothing", False) and name != "lesson_seed" else value
+        if tab in self.pickers:  # a visitor's own runs are theirs alone
+            fields["runs"] = ",".join(id for id in self.pickers[tab].ids(visit) if id in shipped.NAMES)
+        if tab == "compare":
+            fields |= self.tabs.compare.form.given(visit)
+        elif tab != "lesson":
+            given = self.tabs.train.form.given(visit)
+            settings = resolve(given, strict=False)
+            # The main ones are spelled out, so that a lecturer can edit the link by hand.
+            usual = {
+                name: v for name, v in settings.applied().items() if name in ("length", "hidden", "epochs")
+            }
+            short = shortest_form(settings) if settings.problem.generated else {"task": settings.task} | given
+            fields |= short | ({} if "recipe" in short or not settings.problem.generated else usual | short)
+            fields["seed"] = settings.seed
+        return {self.box: gr.update(value=f"{visit.text(self.address)}?{link.write(fields)}", visible=True)}
+
+    async def _open(self, visit: Visit) -> Changes:
+        lab, tabs = self.page.lab, self.tabs
+        settings, view, problems = link.parse(visit.text(self.address), _VIEWS, lab.limits.check_run)
+        tab = view.get("tab", "train")
+        changes = {widget: view[name] for name, widget in self.plain.get(tab, {}).items() if name in view}
+        if tab == "compare":
+            changes |= tabs.compare.show_settings(view.get("models", DEFAULT_COMPARISON), settings)
+            changes[tabs.compare.values] = gr.update(value=view.get("values", ""), visible="vary" in view)
+        elif settings:
+            changes |= tabs.train.show_settings(settings)
+        elif latest := next((entry for entry in lab.mine(visit.visitor) if not entry.group), None):
+            changes |= tabs.train.show_run(latest)
+        if tab == "lesson":
+            changes |= tabs.lesson.show_step(view.get("step", 1), view.get("lesson_seed", SEEDS[0]))
+        if tab in self.pickers and "runs" in view:
+            changes |= self.pickers[tab].choose(visit.visitor, view["runs"])
+        if problems:
+            changes[self.notice] = problem(f"In this link: {' '.join(problems[:5])} The default is used.")
+        return changes | ({} if tab == "train" else {self.switch: gr.update(selected=tab)})

@@ -1,0 +1,227 @@
+"""The Train tab."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+
+import gradio as gr
+
+from s2s import estimate, shipped
+from s2s.catalogue import MODELS
+from s2s.dataset import Facts
+from s2s.defaults import read, resolve, shortest_form
+from s2s.errors import Refusal
+from s2s.lab.entry import Entry, PairsFile
+from s2s.lab.questions import trained
+from s2s.recipes import RECIPES
+from s2s.settings import Settings
+from s2s.tasks import OwnPairs
+from s2s.ui.form import SLIDERS, Form, despite
+from s2s.ui.own_pairs import OwnPairsPanel
+from s2s.ui.pickers import FIGURES, Downloads, File
+from s2s.ui.watching import Controls, describe
+from s2s.ui.wiring import Changes, Page, Visit, html
+from s2s.views import export, training
+from s2s.views.diagram import model_card
+from s2s.views.markup import Html, join, note, problem
+
+SETTLED_SECONDS = 0.35  # a slider that has rested this long is worth compiling for
+LONG_RUN_SECONDS = 8
+
+
+class TrainTab:
+    def __init__(self, page: Page) -> None:
+        self.page, self.lab = page, page.lab
+        default, first = resolve({}), self.lab.shipped(shipped.DEFAULT)
+        self.form = Form([default])
+        self._preparing: dict[str, asyncio.Task[None]] = {}
+        with gr.Row():
+            with gr.Column(scale=0, min_width=350, elem_classes="controls"):
+                with gr.Row():
+                    self.form.add("task", "model")
+                self.card = html(_card(default, {}))
+                self.form.add(*SLIDERS)
+                self.advice = html()
+                self.train = gr.Button("Train", variant="primary")
+                with gr.Row(elem_classes="buttons"):
+                    self.controls = Controls(self.lab)
+                    self.one_epoch = gr.Button("One epoch", size="md", min_width=90)
+                with gr.Row():
+                    self.form.add("recipe")
+                    self.slow = gr.Checkbox(
+                        label="Slow motion", min_width=120, scale=0, elem_classes="beside"
+                    )
+                self.reset = self.form.add_more()
+            with gr.Column(min_width=320):
+                self.pairs = OwnPairsPanel(page)
+                self.problems, self.status = html(), html(describe(self.lab, [first]))
+                self.live = html(training.live(trained(first)))
+                with gr.Row(elem_classes="ask"):
+                    self.typed = gr.Textbox(default.problem.example, label="Try your own input", max_lines=1)
+                    self.predict = gr.Button("Predict", scale=0, min_width=100, size="md")
+                self.answer, self.details = html(), html(training.details(trained(first)))
+                self.downloads = Downloads(FIGURES | {"csv": "History as CSV"})
+        self.shows = [self.status, self.live, self.details, *self.controls.outputs]
+        self.form_outputs = [self.form.proposal, self.card, self.advice, self.pairs.panel]
+
+    def wire(self, selected: Any, opened: Any) -> None:
+        page, choices = self.page, [*self.form.inputs, *self.pairs.inputs]
+        after_pairs = {f"settings_after_{name}": [event.then] for name, event in self.pairs.wire().items()}
+        for name, triggers in ({"settings": self.form.edits} | after_pairs).items():
+            event = page.on(name, triggers, self._edit, choices, self.form_outputs, self.advice, "form")
+            self.form.fill_after(event)
+        self.form.fill_after(
+            page.on("reset", [self.reset.click], self._reset, choices, self.form_outputs, self.advice)
+        )
+        starting = [*choices, self.slow, self.controls.shown]
+        self.stream("train", self.train.click, self._train, starting)
+        self.stream("one_epoch", self.one_epoch.click, self._one_epoch, starting)
+        self.stream("pause", self.controls.pause.click, self._pause, [self.controls.shown])
+        self.stream("stop", self.controls.stop.click, self._stop, [self.controls.shown])
+        self.stream("watch", selected, self._watch, [self.controls.shown])
+        self.stream("rejoin", opened, self._watch, [self.controls.shown])
+        page.on("slow", [self.slow.input], self._slow, [self.slow, self.controls.shown], [], self.problems)
+        asking = [self.typed, self.controls.shown]
+        page.on("predict", [self.predict.click, self.typed.submit], self._predict, asking, [], self.answer)
+        self.downloads.wire(page, "curves", self._file, [self.controls.shown], self.problems)
+
+    def stream(self, name: str, trigger: Any, handler: Any, inputs: list[Any]) -> None:
+        event = self.page.on(name, [trigger], handler, inputs, self.shows, self.problems, "train")
+        asking = [self.typed, self.controls.shown]
+        self.page.on(f"after_{name}", [event.then], self._try, asking, [self.typed], self.answer, "predict")
+
+    def show_settings(self, given: Mapping[str, Any]) -> Changes:
+        """For a link, or for a run that is opened."""
+        return self._described(despite(given), read(given)) | {self.advice: ""}
+
+    def show_run(self, entry: Entry) -> Changes:
+        return self.show_settings(shortest_form(entry.settings)) | {self.controls.shown: entry.id}
+
+    async def _settle(self, visit: Visit) -> tuple[Settings, PairsFile | None, Facts | None]:
+        given = self.form.given(visit)
+        if given.get("task") != OwnPairs.name:
+            return resolve(given, strict=False), None, None
+        file, facts, splits = await self.pairs.chosen(visit)
+        return resolve(given | splits, facts, strict=False), file, facts
+
+    def _described(self, settings: Settings, given: Mapping[str, Any], visit: Visit | None = None) -> Changes:
+        own = gr.update(visible=not settings.problem.generated)
+        return self.form.propose([settings], given, visit) | {
+            self.card: _card(settings, given),
+            self.pairs.panel: own,
+        }
+
+    async def _edit(self, visit: Visit) -> Changes:
+        given = self.form.given(visit)
+        try:
+            settings, _, facts = await self._settle(visit)
+            self.lab.limits.check_run(settings, facts)
+        except Refusal as refusal:
+            waiting = given.get("task") == OwnPairs.name and not visit[self.pairs.file]
+            advice = note("Upload or paste your pairs first.") if waiting else problem(refusal)
+            return self._described(despite(given), given, visit) | {self.advice: advice}
+        self._prepare_soon(visit.visitor, settings)
+        return self._described(settings, given, visit) | {
+            self.advice: expected(estimate.run_seconds(settings, facts))
+        }
+
+    async def _reset(self, visit: Visit) -> Changes:
+        return self.show_settings({name: visit[self.form.controls[name]] for name in ("task", "model")})
+
+    def _prepare_soon(self, visitor: str, settings: Settings) -> None:
+        async def prepare() -> None:
+            for _ in range(20):
+                await asyncio.sleep(SETTLED_SECONDS)
+                if self.lab.prepare(settings):
+                    break
+            del self._preparing[visitor]
+
+        if earlier := self._preparing.get(visitor):
+            earlier.cancel()
+        self._preparing[visitor] = asyncio.create_task(prepare())
+
+    async def _train(self, visit: Visit, one_epoch: bool = False) -> AsyncIterator[Changes]:
+        settings, file, facts = await self._settle(visit)
+        self.lab.limits.check_run(settings, facts)
+        for entry in self.controls.unfinished(visit):
+            if entry.active and not entry.group:  # it leaves the screen, and keeps what it has learned
+                self.lab.training.stop(entry)
+        (entry,) = self.lab.start(visit.visitor, [settings], file, facts, visit[self.slow] is True, one_epoch)
+        async for changes in self._follow(entry):
+            yield changes
+
+    async def _one_epoch(self, visit: Visit) -> AsyncIterator[Changes]:
+        """It begins a new run, if there is none to go on with."""
+        if entries := self.controls.unfinished(visit):
+            self.lab.training.resume(entries, visit.visitor, one_epoch=True)
+        async for changes in self._watch(visit) if entries else self._train(visit, one_epoch=True):
+            yield changes
+
+    async def _pause(self, visit: Visit) -> AsyncIterator[Changes]:
+        self.controls.pause_or_resume(visit)
+        async for changes in self._watch(visit):
+            yield changes
+
+    async def _stop(self, visit: Visit) -> AsyncIterator[Changes]:
+        self.controls.stop_all(visit)
+        async for changes in self._watch(visit):
+            yield changes
+
+    async def _watch(self, visit: Visit) -> AsyncIterator[Changes]:
+        async for changes in self._follow(self._entry(visit)):
+            yield changes
+
+    async def _follow(self, entry: Entry) -> AsyncIterator[Changes]:
+        described = None
+        async for line, changes in self.controls.follow([entry]):
+            run = entry.run
+            changes |= {
+                self.status: line,
+                self.live: training.live(run) if run else training.blank(entry.settings),
+            }
+            if described != (described := (bool(run and run.examples), entry.busy)):
+                changes[self.details] = training.details(run) if run else ""
+            yield changes
+
+    def _entry(self, visit: Visit) -> Entry:
+        own = (entry for entry in self.lab.mine(visit.visitor) if not entry.group)
+        return next(iter(self.controls.entries(visit)), None) or next(own, self.lab.shipped(shipped.DEFAULT))
+
+    async def _slow(self, visit: Visit) -> Changes:
+        for entry in self.controls.unfinished(visit):
+            entry.slow = visit[self.slow] is True
+        return {}
+
+    async def _predict(self, visit: Visit) -> Changes:
+        entry = self._entry(visit)
+        answers = await self.lab.questions.answers(visit.visitor, entry, visit.text(self.typed))
+        return {self.answer: training.tried(trained(entry), answers)}
+
+    async def _try(self, visit: Visit) -> Changes:
+        """Keep the answer in step with the run on screen, and the input in step with its task."""
+        entry = self._entry(visit)
+        if not entry.run or entry.busy or not (typed := entry.input_for(visit.text(self.typed))):
+            return {}
+        changes = {self.typed: typed} if typed != visit[self.typed] else {}
+        return changes | await self._predict(visit.then(changes))
+
+    async def _file(self, visit: Visit, kind: str) -> File:
+        entry = self._entry(visit)
+        run = trained(entry)
+        if kind == "csv":
+            return "history.csv", lambda: export.to_csv(export.history_rows([(entry.name, run)]))
+        return f"curves.{kind}", lambda: export.to_image(training.curves(run), kind)
+
+
+def expected(seconds: float) -> Html:
+    return (
+        note(f"Expect up to about {estimate.duration(seconds)} of training.")
+        if seconds > LONG_RUN_SECONDS
+        else Html()
+    )
+
+
+def _card(settings: Settings, given: Mapping[str, Any]) -> Html:
+    task, recipe = settings.problem, RECIPES.get(str(given.get("recipe")))
+    about = note(task.summary, task.about_length() * (not task.same_length), recipe.summary if recipe else "")
+    return join(model_card(MODELS.get(str(given.get("model")), settings.architecture), settings.task), about)
