@@ -123,19 +123,20 @@ def _about_lengths(result: Evaluation) -> str:
 
     parts = []
     if inside:
-        parts.append(f"gets {at(max(inside))} exactly right")
+        where = "there" if low == high else f"at length {max(inside)}"
+        parts.append(f"gets {percent(exact[max(inside)])} right {where}")
         weakest = min(inside, key=lambda length: inside[length])
         if inside[weakest] < min(HOLDS, inside[max(inside)]):
             parts[0] += f" ({at(weakest)})"
         if max(inside.values()) < BROKEN:
-            return f"{opening}, it has not learned the task even there: it {parts[0]}."
+            return f"{opening}, it has not learned the task: it {parts[0]}."
     shorter = sorted((length for length in exact if length < low), reverse=True)
     longer = sorted(length for length in exact if length > high)
     for side, outward in (("shorter", shorter), ("longer", longer)):
         weak = next((length for length in outward if exact[length] < HOLDS), None)
         broken = next((length for length in outward if exact[length] < BROKEN), None)
         if weak is None and outward:
-            parts.append(f"holds on every {side} input tested ({at(outward[-1])})")
+            parts.append(f"holds at every {side} length tested ({at(outward[-1])})")
         elif broken is not None:
             steps = at(broken) if weak in (None, broken) else f"{at(weak or 0)}, {at(broken)}"
             parts.append(f"breaks on {side} inputs ({steps})")

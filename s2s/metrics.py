@@ -80,4 +80,4 @@ def percent(share: float) -> str:
 
 
 def with_range(share: float, low: float, high: float) -> str:
-    return f"{percent(share)} ({percent(low)} to {percent(high)})"
+    return f"{percent(share)} ({percent(low)[:-1]}–{percent(high)})"

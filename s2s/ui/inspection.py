@@ -29,7 +29,7 @@ class InspectTab:
             self.typed = gr.Textbox("8 4 2 3 7", label="Input", max_lines=1, scale=3)
             self.show = gr.Button("Show", variant="primary", scale=0, min_width=90, size="md")
         self.look = gr.Radio(
-            [(look.title, name) for name, look in LOOKS.items()], value=FIRST_LOOK, label="View"
+            [(look.title, name) for name, look in LOOKS.items()], value=FIRST_LOOK, label="View", container=False, elem_classes="choices"
         )
         with gr.Row(elem_classes="view-controls"):
             slider = {"step": 1, "visible": False, "buttons": [], "interactive": True}

@@ -50,10 +50,10 @@ def build(lab: Lab, transfers: Transfers) -> gr.Blocks:
                 lesson = LessonTab(page)
             with frame("runs"):
                 runs = RunsTab(page, train)
-        opened = Links(
+        Links(
             page, Tabs(train, generalise, compare, inspect, lesson, runs), switch, notice, box
         ).wire(blocks.load, copy.click)
-        train.wire(frames["train"].select, opened.then)
+        train.wire(frames["train"].select)
         generalise.wire(frames["generalise"].select)
         compare.wire(frames["compare"].select)
         inspect.wire(frames["inspect"].select)

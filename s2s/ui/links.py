@@ -65,8 +65,7 @@ class Links:
         }
         self.pickers = {"generalise": tabs.generalise.runs, "inspect": tabs.inspect.run}
 
-    def wire(self, loaded: Any, copy_clicked: Any) -> Any:
-        """Gives the event after which the page is as the link describes it."""
+    def wire(self, loaded: Any, copy_clicked: Any) -> None:
         train, compare, lesson = self.tabs.train, self.tabs.compare, self.tabs.lesson
         widgets = [widget for fields in self.plain.values() for widget in fields.values()]
         widgets += [widget for picker in self.pickers.values() for widget in picker.widgets]
@@ -76,13 +75,13 @@ class Links:
             "link", [copy_clicked], self._write, inputs, [self.box], self.notice, browser=browser
         )
         copied.then(None, js="() => lab.copy()")
-        outputs = [self.switch, *widgets, *train.form_outputs, train.controls.shown, compare.form.proposal]
+        outputs = [self.switch, *widgets, *train.form_outputs, compare.form.proposal]
         outputs += [lesson.question, lesson.guess, lesson.result]
         opened = self.page.on(
             "open", [loaded], self._open, [], outputs, self.notice, browser={self.address: "location.search"}
         )
         compare.form.fill_after(opened)
-        return train.form.fill_after(opened)
+        train.form.fill_after(opened)
 
     async def _write(self, visit: Visit) -> Changes:
         tab = visit.text(self.tab).removeprefix("tab-")
@@ -117,7 +116,7 @@ class Links:
         elif settings:
             changes |= tabs.train.show_settings(settings)
         elif latest := next((entry for entry in lab.mine(visit.visitor) if not entry.group), None):
-            changes |= tabs.train.show_run(latest)
+            changes |= tabs.train.show_settings(shortest_form(latest.settings))
         if tab == "lesson":
             changes |= tabs.lesson.show_step(view.get("step", 1), view.get("lesson_seed", SEEDS[0]))
         if tab in self.pickers and "runs" in view:

@@ -64,7 +64,7 @@ class TrainTab:
         self.shows = [self.status, self.live, self.details, *self.controls.outputs]
         self.form_outputs = [self.form.proposal, self.card, self.advice, self.pairs.panel]
 
-    def wire(self, selected: Any, opened: Any) -> None:
+    def wire(self, selected: Any) -> None:
         page, choices = self.page, [*self.form.inputs, *self.pairs.inputs]
         after_pairs = {f"settings_after_{name}": [event.then] for name, event in self.pairs.wire().items()}
         for name, triggers in ({"settings": self.form.edits} | after_pairs).items():
@@ -78,8 +78,7 @@ class TrainTab:
         self.stream("one_epoch", self.one_epoch.click, self._one_epoch, starting)
         self.stream("pause", self.controls.pause.click, self._pause, [self.controls.shown])
         self.stream("stop", self.controls.stop.click, self._stop, [self.controls.shown])
-        self.stream("watch", selected, self._watch, [self.controls.shown])
-        self.stream("rejoin", opened, self._watch, [self.controls.shown])
+        self.stream("watch", selected, self._watch, [self.controls.shown])  # also when the page loads
         page.on("slow", [self.slow.input], self._slow, [self.slow, self.controls.shown], [], self.problems)
         asking = [self.typed, self.controls.shown]
         page.on("predict", [self.predict.click, self.typed.submit], self._predict, asking, [], self.answer)

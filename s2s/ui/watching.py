@@ -86,7 +86,7 @@ def _at_rest(entries: Sequence[Entry]) -> Html:
         if len(entries) > 1 or not score:
             return status("Shipped runs, trained in advance.")
         scored = f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
-        return status(f"Shipped run {first.id}, trained in advance: {scored}. Press Train to make your own.")
+        return status(f"Shipped run: {scored}. Press Train to make your own.")
     if waiting := [entry for entry in entries if not entry.ended]:
         where = (
             f"at epoch {run.epoch:.3g} of {run.epochs}"

@@ -13,7 +13,7 @@ from s2s.insights import Beam, Decoding, Failures, Inside, WhatIf
 from s2s.run import Frame, Run
 from s2s.views import heatmap
 from s2s.views.heatmap import Heatmap
-from s2s.views.markup import Html, chip, chips, columns, join, note, prediction, section, table, tag, visible
+from s2s.views.markup import Html, chip, chips, columns, join, note, prediction, probability, section, table, tag, visible
 from s2s.views.training import examples, token_rows
 
 BEAM_STEPS_SHOWN = 6
@@ -99,7 +99,7 @@ def beam(result: Beam, first: int) -> Html:
                 tag("span.text", "… " * (n + 1 > len(each.tokens) > 8), " ".join(map(visible, each.tokens))),
                 tag(
                     "span",
-                    f"{each.probability:.1%}" if each.probability >= 0.001 else f"{each.probability:.0e}",
+                    probability(each.probability) if each.probability > 0.001 else f"{each.probability:.0e}",
                 ),
             )
             for each in candidates

@@ -77,6 +77,10 @@ def chips(tokens: Iterable[str], hits: Sequence[bool] | None = None) -> Html:
     return tag("span.chips", *kinds)
 
 
+def probability(share: float) -> str:
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
 def judgement(right: bool) -> Html:
     return tag("span.yes", "✓ right") if right else tag("span.no", "✗ wrong")
 

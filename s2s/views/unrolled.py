@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from s2s.insights import Candidate, Inside
-from s2s.metrics import percent
 from s2s.run import Run
 from s2s.views.heatmap import picture
-from s2s.views.markup import Html, chip, columns, join, note, section, tag, visible
+from s2s.views.markup import Html, chip, columns, join, note, probability, section, tag, visible
 from s2s.views.training import as_fed
 
 WINDOW = 9  # steps shown on each side; a longer input scrolls with the step
@@ -104,7 +103,7 @@ def probabilities(candidates: Sequence[Candidate]) -> Html:
         join(
             chip(token),
             tag("span.track", tag("i", style=f"width:{share:.1%}")),
-            tag("span", percent(min(share, 0.999))),
+            tag("span", probability(share)),
         )
         for token, share in candidates
     )
