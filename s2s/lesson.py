@@ -82,8 +82,8 @@ STEPS = (
         "Token accuracy flatters.",
         "A classic tutorial's model gets about half of all digits right. "
         "How many whole five-digit answers does it get right?",
-        ("About half", "About a quarter", "Fewer than one in ten"),
-        2,
+        ("Fewer than one in ten", "About a quarter", "About half"),
+        0,
         {"classic-bidirectional": {"recipe": "classic-bidirectional"}},
         "learning",
         lambda r: 0.4 < r.score().token_accuracy < 0.65 and r.exact() < 0.1,
@@ -114,8 +114,8 @@ STEPS = (
         "Training differs from generating.",
         "In training, the decoder is given the true previous digit. In use, it has only its own. "
         "What happens to a half-trained model's token accuracy when it is on its own?",
-        ("It stays the same", "It falls by a point or two", "It falls by ten points or more"),
-        2,
+        ("It stays the same", "It falls by ten points or more", "It falls to chance"),
+        1,
         {"half-trained": {"hidden": 16, "length": 10, "epochs": 10, "examples": 4000}},
         "exposure",
         lambda r: (
@@ -149,8 +149,8 @@ STEPS = (
         "Attention learns the alignment.",
         "Now the decoder may look back at any of 20 source digits, and nobody tells it where. "
         "Where does it learn to look as it writes?",
-        ("Along the source from its end to its start", "Everywhere equally", "Always at the last digit"),
-        0,
+        ("Everywhere equally", "Along the source, from its end to its start", "Always at the last digit"),
+        1,
         {"one vector": _LONG, "attention": _LONG | {"model": "attention"}},
         "attention",
         lambda r: r.mirrored >= 0.8 and r.exact(1) > 0.95 and r.exact(0) < 0.5,

@@ -75,6 +75,12 @@ def _after_epoch(run: Run, data: Dataset) -> Run:
     return conclude(run, data, "early") if 0 < settings.patience <= waited else run
 
 
+def stop(run: Run, data: Dataset) -> Run:
+    """With a last point, so that the curves and the examples show the weights that are kept."""
+    run = record(run, data, time.perf_counter()) if run.tally else run
+    return run if run.ending else conclude(run, data, "stopped")
+
+
 def conclude(run: Run, data: Dataset, ending: Ending) -> Run:
     """End the run, and score the weights that it will answer with."""
     started, run = time.perf_counter(), replace(run, ending=ending)

@@ -12,6 +12,8 @@ from s2s.lab.turns import Job
 from s2s.run import Run
 from s2s.settings import Settings
 
+SCORING = 1.25  # scoring adds about a quarter to the time of the steps
+
 
 class PairsFile(NamedTuple):
     """A visitor's stored file, and how to read it."""
@@ -73,15 +75,9 @@ class Entry:
     def ended(self) -> bool:
         return bool(self.run and self.run.ending)
 
-    @property
-    def seconds_left(self) -> float:
+    def seconds_left(self, pace: float) -> float:
         """Of one core's work: measured once there is enough to go on, and estimated until then."""
         run = self.run
-        if not run:
-            return run_seconds(self.settings, self.facts)
-        left = 1 - run.step / run.last_step
-        if run.training_seconds < 0.05:
-            return left * run_seconds(self.settings, run.facts)
-        return (
-            1.25 * run.training_seconds / run.step * (run.last_step - run.step)
-        )  # a quarter more for scoring
+        if run and run.training_seconds > 0.05:
+            return SCORING * run.training_seconds / run.step * (run.last_step - run.step)
+        return pace * run_seconds(self.settings, run.facts if run else self.facts)

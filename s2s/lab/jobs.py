@@ -51,7 +51,7 @@ def train(
 
 
 def stop(run: Run, file: PairsFile | None) -> Run:
-    return progress.conclude(run, _needed(run.settings, file), "stopped")
+    return progress.stop(run, _needed(run.settings, file))
 
 
 def look(run: Run, file: PairsFile | None, name: str, *arguments: Any) -> Any:

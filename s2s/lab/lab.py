@@ -176,8 +176,8 @@ class Lab:
         """How many visitors are training, and about how many seconds these runs have left."""
         work: dict[str, float] = {}
         for entry in self.training.busy():
-            work[entry.payer] = work.get(entry.payer, 0) + entry.seconds_left
-        own = [entry.seconds_left for entry in entries if entry.busy] or [0]
+            work[entry.payer] = work.get(entry.payer, 0) + entry.seconds_left(self.training.pace)
+        own = [entry.seconds_left(self.training.pace) for entry in entries if entry.busy] or [0]
         # Turns are equal, so each other visitor takes as much as these runs do, or finishes first.
         shared = sum(min(seconds, sum(own)) for seconds in work.values()) / self.pool.trainers
         return len(work), max(shared, max(own))

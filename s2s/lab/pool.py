@@ -47,6 +47,9 @@ class Pool:
     def holds(self, shape: Hashable) -> bool:
         return any(shape in seat.shapes for seat in self.seats)
 
+    def compiling(self, shape: Hashable) -> bool:
+        return any((job := seat.job) and job.compiling and job.shape == shape for seat in self.seats)
+
     def waiting_for(self, visitor: str) -> int:
         with self._changed:
             return sum(job.visitor == visitor for job in self._turns.waiting)

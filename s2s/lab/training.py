@@ -9,7 +9,8 @@ from functools import partial
 
 from s2s import plan
 from s2s.errors import Refusal
-from s2s.lab.entry import Entry, PairsFile
+from s2s.estimate import run_seconds
+from s2s.lab.entry import SCORING, Entry, PairsFile
 from s2s.lab.limits import Limits
 from s2s.lab.pool import Pool
 from s2s.lab.store import Store, light
@@ -33,6 +34,7 @@ class Training:
         self.pool, self.store, self.limits = pool, store, limits
         self._lock = threading.RLock()
         self._busy: set[Entry] = set()
+        self.pace = 1.0  # how long steps have taken on this machine, against their estimate
 
     def busy(self) -> list[Entry]:
         with self._lock:
@@ -110,7 +112,7 @@ class Training:
                 SLICE_SECONDS + SLICE_SECONDS_FOR_A_MILLION_PARAMETERS * (run.parameters if run else 0) / 1e6
             )
             job = Job(entry.payer, "s2s.lab.jobs:train", (entry.settings, run, entry.pairs, seconds, until))
-            job.shape, job.seconds_left = shape_of(entry.settings, entry.pairs), entry.seconds_left
+            job.shape, job.seconds_left = shape_of(entry.settings, entry.pairs), entry.seconds_left(self.pace)
             if run and entry.slow and not run.tally:
                 job.not_before += SLOW_MOTION_SECONDS
         entry.job = job
@@ -124,6 +126,10 @@ class Training:
         elif not future.cancelled():
             entry.run = future.result()
         run, now = entry.run, time.monotonic()
+        if run and run.ending == "finished" and len(run.segments) == 1 and run.training_seconds > 0.1:
+            self.pace += 0.5 * (
+                SCORING * run.training_seconds / run_seconds(run.settings, run.facts) - self.pace
+            )
         if failure or entry.ended or (run and entry.until and run.epoch >= entry.until):
             entry.active = False
         elif now - entry.watched > 60 * self.limits.unwatched_minutes and not entry.stopping:

@@ -19,7 +19,7 @@ from s2s.tasks import OwnPairs
 from s2s.ui.form import SLIDERS, Form, despite
 from s2s.ui.own_pairs import OwnPairsPanel
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
-from s2s.ui.train import expected
+from s2s.ui.status import expected
 from s2s.ui.watching import Controls
 from s2s.ui.wiring import Changes, Page, Visit, html
 from s2s.views import comparing, export
@@ -129,7 +129,7 @@ class CompareTab:
         if facts:  # the defaults follow the file
             changes |= self.form.propose(planned, given, visit)
         seconds = sum(estimate.run_seconds(settings, facts) for settings in planned) / self.lab.pool.trainers
-        return changes | {self.advice: expected(seconds)}
+        return changes | {self.advice: expected(self.lab, seconds)}
 
     async def _reset(self, visit: Visit) -> Changes:
         return self.show_settings(visit.texts(self.models), {"task": visit[self.form.controls["task"]]})

@@ -45,7 +45,7 @@ class Form:
     def add_more(self) -> Widget:
         """Gives the button that resets the form."""
         with gr.Accordion("More settings", open=False):
-            with gr.Row(elem_classes="pairs-of-controls"):
+            with gr.Row(elem_classes="more-settings"):
                 self.add(*dict.fromkeys(MORE))
             return gr.Button("Reset to defaults", size="sm")
 

@@ -12,7 +12,7 @@ from s2s.errors import Refusal
 from s2s.lab.entry import Entry
 from s2s.lab.questions import trained
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
-from s2s.ui.watching import while_waiting
+from s2s.ui.status import while_waiting
 from s2s.ui.wiring import Changes, Page, Visit, hidden, html
 from s2s.views import export, generalising
 from s2s.views.generalising import Tested

@@ -8,7 +8,7 @@ from s2s.errors import Refusal
 from s2s.settings import SPECS
 from s2s.ui.looks import LOOKS, MEAN, Asking
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
-from s2s.ui.watching import while_waiting
+from s2s.ui.status import while_waiting
 from s2s.ui.wiring import Changes, Page, Visit, html
 from s2s.views import export
 from s2s.views.markup import Html, join, problem, tag
@@ -29,7 +29,11 @@ class InspectTab:
             self.typed = gr.Textbox("8 4 2 3 7", label="Input", max_lines=1, scale=3)
             self.show = gr.Button("Show", variant="primary", scale=0, min_width=90, size="md")
         self.look = gr.Radio(
-            [(look.title, name) for name, look in LOOKS.items()], value=FIRST_LOOK, label="View", container=False, elem_classes="choices"
+            [(look.title, name) for name, look in LOOKS.items()],
+            value=FIRST_LOOK,
+            label="View",
+            container=False,
+            elem_classes="choices",
         )
         with gr.Row(elem_classes="view-controls"):
             slider = {"step": 1, "visible": False, "buttons": [], "interactive": True}

@@ -34,9 +34,12 @@ def build(lab: Lab, transfers: Transfers) -> gr.Blocks:
             html(join(tag("h1", TITLE), note(about)))
             copy = gr.Button("Copy link", size="sm", scale=0, min_width=90)
         box = gr.Textbox(
-            label="Link to this page", visible=False, max_lines=1, elem_id="link", interactive=True
+            label="Link to this page (copied)", visible=False, max_lines=1, elem_id="link", interactive=True
         )
-        notice = html()
+        box.blur(None, outputs=box, js="() => ({__type__: 'update', visible: false})")
+        notice = html(
+            script="element.addEventListener('click', (event) => event.target.matches('button') && (props.value = ''));"
+        )
         with gr.Tabs() as switch:
             with frame("train"):
                 train = TrainTab(page)
@@ -50,9 +53,9 @@ def build(lab: Lab, transfers: Transfers) -> gr.Blocks:
                 lesson = LessonTab(page)
             with frame("runs"):
                 runs = RunsTab(page, train)
-        Links(
-            page, Tabs(train, generalise, compare, inspect, lesson, runs), switch, notice, box
-        ).wire(blocks.load, copy.click)
+        Links(page, Tabs(train, generalise, compare, inspect, lesson, runs), switch, notice, box).wire(
+            blocks.load, copy.click
+        )
         train.wire(frames["train"].select)
         generalise.wire(frames["generalise"].select)
         compare.wire(frames["compare"].select)

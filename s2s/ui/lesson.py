@@ -18,7 +18,11 @@ class LessonTab:
     def __init__(self, page: Page) -> None:
         self.page, self.lab, first = page, page.lab, STEPS[0]
         self.step = gr.Radio(
-            [(f"{n}. {step.title}", n) for n, step in enumerate(STEPS, 1)], value=1, label="Lesson step", container=False, elem_classes="choices"
+            [(f"{n}. {step.title}", n) for n, step in enumerate(STEPS, 1)],
+            value=1,
+            label="Lesson step",
+            container=False,
+            elem_classes="choices",
         )
         with gr.Row():
             with gr.Column(scale=0, min_width=350, elem_classes="controls"):

@@ -20,7 +20,7 @@ from s2s.ui.looks import LOOKS
 from s2s.ui.runs import RunsTab
 from s2s.ui.train import TrainTab
 from s2s.ui.wiring import Changes, Page, Visit, Widget, hidden
-from s2s.views.markup import problem
+from s2s.views.markup import join, problem, tag
 
 
 class Tabs(NamedTuple):
@@ -122,5 +122,6 @@ class Links:
         if tab in self.pickers and "runs" in view:
             changes |= self.pickers[tab].choose(visit.visitor, view["runs"])
         if problems:
-            changes[self.notice] = problem(f"In this link: {' '.join(problems[:5])} The default is used.")
+            message = f"In this link: {' '.join(problems[:5])} The default is used."
+            changes[self.notice] = problem(join(message, tag("button.dismiss", "Dismiss", type="button")))
         return changes | ({} if tab == "train" else {self.switch: gr.update(selected=tab)})

@@ -157,11 +157,11 @@ LOOKS = {
         _beam,
     ),
     "failure": Look(
-        "Find a failure", "These are short inputs that this run gets wrong: click one to open it.", _failures
+        "Find a failure",
+        "A search for short inputs that this run gets wrong: click one to open it.",
+        _failures,
     ),
-    "past": Look(
-        "Back in time", "Drag the slider to see the same held-out examples earlier in training.", _past
-    ),
+    "past": Look("Back in time", "Drag the slider to replay training on the same held-out examples.", _past),
     "code": Look(
         "Code", "These lines train this run again, and below them is the model's real source.", _code
     ),

@@ -19,14 +19,14 @@ from s2s.tasks import OwnPairs
 from s2s.ui.form import SLIDERS, Form, despite
 from s2s.ui.own_pairs import OwnPairsPanel
 from s2s.ui.pickers import FIGURES, Downloads, File
-from s2s.ui.watching import Controls, describe
+from s2s.ui.status import describe, expected
+from s2s.ui.watching import Controls
 from s2s.ui.wiring import Changes, Page, Visit, html
 from s2s.views import export, training
 from s2s.views.diagram import model_card
 from s2s.views.markup import Html, join, note, problem
 
 SETTLED_SECONDS = 0.35  # a slider that has rested this long is worth compiling for
-LONG_RUN_SECONDS = 8
 
 
 class TrainTab:
@@ -121,7 +121,7 @@ class TrainTab:
             return self._described(despite(given), given, visit) | {self.advice: advice}
         self._prepare_soon(visit.visitor, settings)
         return self._described(settings, given, visit) | {
-            self.advice: expected(estimate.run_seconds(settings, facts))
+            self.advice: expected(self.lab, estimate.run_seconds(settings, facts))
         }
 
     async def _reset(self, visit: Visit) -> Changes:
@@ -210,14 +210,6 @@ class TrainTab:
         if kind == "csv":
             return "history.csv", lambda: export.to_csv(export.history_rows([(entry.name, run)]))
         return f"curves.{kind}", lambda: export.to_image(training.curves(run), kind)
-
-
-def expected(seconds: float) -> Html:
-    return (
-        note(f"Expect up to about {estimate.duration(seconds)} of training.")
-        if seconds > LONG_RUN_SECONDS
-        else Html()
-    )
 
 
 def _card(settings: Settings, given: Mapping[str, Any]) -> Html:

@@ -1,4 +1,4 @@
-"""Following runs as they train: when to draw again, what the status line says, and pause and stop."""
+"""Following runs as they train: when to draw again, and pause and stop."""
 
 import asyncio
 import time
@@ -6,21 +6,18 @@ from collections.abc import AsyncIterator, Sequence
 
 import gradio as gr
 
-from s2s import summary
 from s2s.errors import Refusal
-from s2s.estimate import duration
 from s2s.lab.entry import Entry
 from s2s.lab.lab import Lab
-from s2s.metrics import percent
+from s2s.ui.status import describe
 from s2s.ui.wiring import Changes, Visit, hidden
-from s2s.views.markup import Html, join, problem, status
+from s2s.views.markup import Html
 
 LOOK_EVERY, QUIET_AT_MOST = 0.03, 1.5  # seconds
 FRAME_SECONDS, FRAME_SECONDS_FOR_A_RUN = (
     0.1,
     0.025,
 )  # a crowd gets fewer frames, so that drawing never starves it
-STARTING = "Waiting for the workers to load TensorFlow, which takes a few seconds after the lab starts."
 MOST_SHOWN = 100
 
 
@@ -45,65 +42,6 @@ async def frames(lab: Lab, entries: Sequence[Entry]) -> AsyncIterator[Html]:
 
 def _progress(entries: Sequence[Entry]) -> list[object]:
     return [(e.run and len(e.run.points), e.busy, bool(e.job and e.job.compiling)) for e in entries]
-
-
-def describe(lab: Lab, entries: Sequence[Entry]) -> Html:
-    unsaved = next((entry.unsaved for entry in entries if entry.unsaved), "")
-    warning = (
-        problem(f"Not saved, and kept only until the server stops: download it. {unsaved}") if unsaved else ""
-    )
-    return join(
-        _training(lab, entries) if any(entry.busy for entry in entries) else _at_rest(entries), warning
-    )
-
-
-def _training(lab: Lab, entries: Sequence[Entry]) -> Html:
-    busy = [entry for entry in entries if entry.busy]
-    if not lab.pool.ready:
-        return status(lab.pool.trouble or STARTING, "busy")
-    visitors, seconds = lab.crowd(entries)
-    runs = [entry.run for entry in busy if entry.run]
-    parts = [f"{len(entries) - len(busy)} of {len(entries)} runs done."] if len(entries) > 1 else []
-    if all(entry.stopping for entry in busy):
-        parts.append("Stopping, and scoring what it has learned.")
-    elif any(entry.job and entry.job.compiling for entry in busy):
-        parts.append("Compiling: a new shape of model takes a few seconds, once.")
-    elif not runs:
-        parts.append("Waiting for a turn." if visitors > 1 else "Starting.")
-    if runs:
-        slowest = min(runs, key=lambda run: run.step / run.last_step)
-        parts.append(f"Epoch {slowest.epoch:.1f} of {slowest.epochs}.")
-    parts.append("In slow motion." if busy[0].slow else f"About {duration(seconds)} left.")
-    if visitors > 1:
-        parts.append(f"{visitors} visitors are sharing the machine.")
-    return status(" ".join(parts), "busy")
-
-
-def _at_rest(entries: Sequence[Entry]) -> Html:
-    first, notes = entries[0], [entry.note for entry in entries if entry.note]
-    if all(entry.shipped for entry in entries):
-        score = first.run and first.run.score
-        if len(entries) > 1 or not score:
-            return status("Shipped runs, trained in advance.")
-        scored = f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
-        return status(f"Shipped run: {scored}. Press Train to make your own.")
-    if waiting := [entry for entry in entries if not entry.ended]:
-        where = (
-            f"at epoch {run.epoch:.3g} of {run.epochs}"
-            if (run := waiting[0].run)
-            else "before the first step"
-        )
-        return status(" ".join([f"Paused {where}.", *notes[:1]]), "failed" if notes else "plain")
-    runs = [entry.run for entry in entries if entry.run]
-    if failed := [run for run in runs if not run.score]:
-        return status(f"{failed[0].settings.model}: " * (len(runs) > 1) + failed[0].why_diverged, "failed")
-    if len(runs) == 1:
-        return status(summary.outcome(runs[0]), "done")
-    stopped = sum(run.ending == "stopped" for run in runs)
-    return status(
-        f"Stopped {stopped} of {len(runs)} runs on the way." if stopped else f"Finished: {len(runs)} runs.",
-        "done",
-    )
 
 
 class Controls:
@@ -153,7 +91,3 @@ class Controls:
                     self.stop: gr.update(interactive=live),
                 }
             yield line, changes
-
-
-def while_waiting(lab: Lab, doing: str) -> Html:
-    return status(doing if lab.pool.ready else STARTING, "busy")

@@ -1,5 +1,6 @@
 """How a handler is joined to Gradio: who is asking, what a refusal does, and which reply is the latest."""
 
+import copy
 import inspect
 import itertools
 import traceback
@@ -104,7 +105,8 @@ class Page:
                         if not self._claim(key, number):
                             yield gr.skip()  # Gradio sends a stream's last reply again when it ends
                             return
-                        yield cleared | changes
+                        # Copies, since Gradio takes an update apart.
+                        yield cleared | {w: copy.copy(new) for w, new in changes.items()}
                         cleared = {}
             except Refusal as refusal:
                 yield {problems: problem(refusal)} if self._latest.get(key, -1) <= number else gr.skip()

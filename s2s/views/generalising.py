@@ -102,7 +102,7 @@ def closer_look(tested: Sequence[Tested], label: str) -> Html:
                     answers_table(each.run, rows),
                 )
             )
-    return columns(*parts)
+    return columns(*parts, wide=True)
 
 
 def _group(each: Tested, label: str) -> Group | None:

@@ -42,7 +42,7 @@ def picture(values: np.ndarray, low: float, high: float) -> str:
 
 def draw(heatmap: Heatmap) -> Html:
     rows, columns = heatmap.values.shape
-    across = min(48.0, (440 if heatmap.rows and columns <= 24 else 760) / columns)
+    across = min(48.0, (360 if heatmap.rows and columns <= 24 else 760) / columns)
     down = min(across, 760 / rows, max(16, 400 / rows)) if heatmap.rows else 210 / rows
     size = min(20, max(12, across * 0.55))
     top_labels, side_labels = _labels(heatmap.columns), _labels(heatmap.rows)
@@ -71,7 +71,7 @@ def draw(heatmap: Heatmap) -> Html:
             )
         )
     if heatmap.rows and max(rows, columns) <= MOST_NUMBERED:
-        for row, column in np.argwhere(heatmap.values >= 0.1).tolist():
+        for row, column in np.argwhere(heatmap.values >= 0.15).tolist():
             value = heatmap.values[row, column]
             x, y = left + (column + 0.5) * across, top + (row + 0.5) * down + 5
             parts.append(

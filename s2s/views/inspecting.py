@@ -13,7 +13,20 @@ from s2s.insights import Beam, Decoding, Failures, Inside, WhatIf
 from s2s.run import Frame, Run
 from s2s.views import heatmap
 from s2s.views.heatmap import Heatmap
-from s2s.views.markup import Html, chip, chips, columns, join, note, prediction, probability, section, table, tag, visible
+from s2s.views.markup import (
+    Html,
+    chip,
+    chips,
+    columns,
+    join,
+    note,
+    prediction,
+    probability,
+    section,
+    table,
+    tag,
+    visible,
+)
 from s2s.views.training import examples, token_rows
 
 BEAM_STEPS_SHOWN = 6
@@ -134,7 +147,7 @@ def failures(run: Run, searches: Sequence[Failures]) -> Html:
         ]
         count = tag("p", f"{found.wrong:,} wrong of {found.tried:,} tried. The shortest:")
         parts.append(section(title, count, table([("Input", "Expected", "Predicted"), *rows], "answers")))
-    return columns(*parts)
+    return join(*parts)
 
 
 def frame_map(run: Run, frame: Frame) -> Heatmap | None:

@@ -6,7 +6,8 @@ from s2s.lesson import STEPS, Result, Step
 from s2s.run import Run
 from s2s.views import generalising, heatmap, inspecting, svg, training
 from s2s.views.chart import Chart
-from s2s.views.markup import Html, columns, join, note, tag
+from s2s.views.diagram import model_card
+from s2s.views.markup import Html, columns, join, note, section, tag
 
 
 def question(step: Step) -> Html:
@@ -16,13 +17,17 @@ def question(step: Step) -> Html:
 def plan(step: Step, seed: int) -> Html:
     """What will be trained, before it is."""
     runs = (
-        tag(
-            "li", tag("b", name), f": {s.model}, length {s.length_text}, hidden {s.hidden}, {s.epochs} epochs"
+        section(
+            f"{name}: {each.model}" if name != each.model else name,
+            model_card(each.architecture, each.task),
+            note(
+                f"Length {each.length_text}, hidden size {each.hidden}, {each.examples:,} examples, {each.epochs} epochs."
+            ),
         )
-        for name, s in zip(step.runs, step.settings(seed), strict=True)
+        for name, each in zip(step.runs, step.settings(seed), strict=True)
     )
     return tag(
-        "div.absent", tag("p", "Make your prediction, then run the experiment. It trains:"), tag("ul", *runs)
+        "div.absent", tag("p", "Make your prediction, then run the experiment. It trains:"), columns(*runs)
     )
 
 

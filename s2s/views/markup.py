@@ -37,8 +37,8 @@ def problem(message: object) -> Html:
     return tag("p.problem", message, role="alert")
 
 
-def status(text: str, kind: str = "plain") -> Html:
-    return tag(f"p.status.{kind}", text, role="status")
+def status(text: str, kind: str = "plain", about: str = "") -> Html:
+    return tag(f"p.status.{kind}", text, " ", tag("span.note", about) if about else "", role="status")
 
 
 def table(rows: Sequence[Sequence[object]], kind: str = "plain") -> Html:
@@ -52,8 +52,8 @@ def section(title: str, *parts: object) -> Html:
     return tag("section", tag("h3", title), *parts)
 
 
-def columns(*parts: object) -> Html:
-    return tag("div.columns", *parts)
+def columns(*parts: object, wide: bool = False) -> Html:
+    return tag("div.columns" + ".wide" * wide, *parts)
 
 
 def visible(token: str) -> str:
@@ -69,7 +69,7 @@ def chip(token: str, kind: str = "") -> Html:
 
 
 def chips(tokens: Iterable[str], hits: Sequence[bool] | None = None) -> Html:
-    """With `hits`, a wrong token is struck through and boxed, as well as coloured."""
+    """With `hits`, a wrong token is bold, boxed and underlined, as well as coloured."""
     kinds = (
         chip(t, "" if hits is None else "right" if any(hits[n : n + 1]) else "wrong")
         for n, t in enumerate(tokens)

@@ -1,0 +1,82 @@
+"""The status line: what some runs are doing, or how they ended."""
+
+from collections.abc import Sequence
+
+from s2s import summary
+from s2s.estimate import duration
+from s2s.lab.entry import Entry
+from s2s.lab.lab import Lab
+from s2s.metrics import percent
+from s2s.views.markup import Html, join, note, problem, status
+
+STARTING = "Waiting for the workers to load TensorFlow, which takes a few seconds after the lab starts."
+LONG_RUN_SECONDS = 6
+
+
+def describe(lab: Lab, entries: Sequence[Entry]) -> Html:
+    text, kind = (
+        (_training(lab, entries), "busy") if any(entry.busy for entry in entries) else _at_rest(entries)
+    )
+    about = (entries[0].label if entries[0].owner else entries[0].id * entries[0].shipped) * (
+        len(entries) == 1
+    )
+    unsaved = next((entry.unsaved for entry in entries if entry.unsaved), "")
+    warning = f"Not saved, and kept only until the server stops: download it. {unsaved}"
+    return join(status(text, kind, about), problem(warning) if unsaved else "")
+
+
+def while_waiting(lab: Lab, doing: str) -> Html:
+    return status(doing if lab.pool.ready else STARTING, "busy")
+
+
+def expected(lab: Lab, estimated_seconds: float) -> Html:
+    seconds = estimated_seconds * lab.training.pace
+    return note(f"Expect about {duration(seconds)} of training.") if seconds > LONG_RUN_SECONDS else Html()
+
+
+def _training(lab: Lab, entries: Sequence[Entry]) -> str:
+    busy = [entry for entry in entries if entry.busy] or entries
+    if not lab.pool.ready:
+        return lab.pool.trouble or STARTING
+    visitors, seconds = lab.crowd(entries)
+    runs, jobs = [entry.run for entry in busy if entry.run], [entry.job for entry in busy]
+    parts = [f"{len(entries) - len(busy)} of {len(entries)} runs done."] if len(entries) > 1 else []
+    if all(entry.stopping for entry in busy):
+        parts.append("Stopping, and scoring what it has learned.")
+    elif any(job and lab.pool.compiling(job.shape) for job in jobs):
+        parts.append("Compiling: a new shape of model takes a few seconds, once.")
+    elif not runs:
+        parts.append("Waiting for a turn." if visitors > 1 else "Starting.")
+    if runs:
+        slowest = min(runs, key=lambda run: run.step / run.last_step)
+        parts.append(f"Epoch {slowest.epoch:.1f} of {slowest.epochs}.")
+    parts.append("In slow motion." if busy[0].slow else f"About {duration(seconds)} left.")
+    if visitors > 1:
+        parts.append(f"{visitors} visitors are sharing the machine.")
+    return " ".join(parts)
+
+
+def _at_rest(entries: Sequence[Entry]) -> tuple[str, str]:
+    runs, notes = (
+        [entry.run for entry in entries if entry.run],
+        [entry.note for entry in entries if entry.note],
+    )
+    if all(entry.shipped for entry in entries):
+        if len(entries) > 1 or not (score := runs[0].score):
+            return "Shipped runs, trained in advance.", "plain"
+        scored = f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
+        return f"Shipped run: {scored}. Press Train for your own.", "plain"
+    if waiting := [entry for entry in entries if not entry.ended]:
+        where = (
+            f"at epoch {run.epoch:.3g} of {run.epochs}"
+            if (run := waiting[0].run)
+            else "before the first step"
+        )
+        return " ".join([f"Paused {where}.", *notes[:1]]), "failed" if notes else "plain"
+    if failed := [run for run in runs if not run.score]:
+        return f"{failed[0].settings.model}: " * (len(runs) > 1) + failed[0].why_diverged, "failed"
+    if len(runs) == 1:
+        return summary.outcome(runs[0]), "done"
+    if stopped := sum(run.ending == "stopped" for run in runs):
+        return f"Stopped {stopped} of {len(runs)} runs on the way.", "done"
+    return f"Finished: {len(runs)} runs.", "done"
