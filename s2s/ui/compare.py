@@ -92,6 +92,7 @@ class CompareTab:
         ):
             event = page.on(name, [trigger], handler, inputs, outputs, self.problems, "compare")
             page.on(f"after_{name}", [event.then], self._try, asking, [self.typed], self.answers, "ask_all")
+        self.compare.click(None, js="() => lab.showResults()")
         page.on("ask_all", [self.ask.click, self.typed.submit], self._ask, asking, [], self.answers)
         self.downloads.wire(page, "comparison", self._file, shown, self.problems)
 

@@ -44,6 +44,7 @@ class LessonTab:
         )
         self.page.on("lesson_step", [self.step.input], self._ask, inputs, outputs, self.status, "lesson")
         self.page.on("lesson_next", [self.next.click], self._next, inputs, outputs, self.status, "lesson")
+        self.run.click(None, js="() => lab.showResults()")
         self.page.on("lesson", [self.run.click], self._run, inputs, [self.result], self.status, "lesson")
 
     def show_step(self, number: int, seed: int) -> Changes:

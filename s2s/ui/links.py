@@ -75,7 +75,7 @@ class Links:
             "link", [copy_clicked], self._write, inputs, [self.box], self.notice, browser=browser
         )
         copied.then(None, js="() => lab.copy()")
-        outputs = [self.switch, *widgets, *train.form_outputs, compare.form.proposal]
+        outputs = [self.switch, *widgets, *train.restored, compare.form.proposal]
         outputs += [lesson.question, lesson.guess, lesson.result]
         opened = self.page.on(
             "open", [loaded], self._open, [], outputs, self.notice, browser={self.address: "location.search"}
@@ -116,7 +116,7 @@ class Links:
         elif settings:
             changes |= tabs.train.show_settings(settings)
         elif latest := next((entry for entry in lab.mine(visit.visitor) if not entry.group), None):
-            changes |= tabs.train.show_settings(shortest_form(latest.settings))
+            changes |= tabs.train.show_settings_of(latest)
         if tab == "lesson":
             changes |= tabs.lesson.show_step(view.get("step", 1), view.get("lesson_seed", SEEDS[0]))
         if tab in self.pickers and "runs" in view:

@@ -34,7 +34,7 @@ def uploaded(visit: Visit, box: Widget) -> tuple[str, str]:
 class OwnPairsPanel:
     def __init__(self, page: Page) -> None:
         self.page, self.lab, self.file = page, page.lab, hidden()
-        with gr.Column(visible=False, elem_classes="panel") as self.panel:
+        with gr.Accordion("Your pairs", visible=False) as self.panel:
             with gr.Row():
                 with gr.Column(min_width=240):
                     self.picker, self._send_chosen = file_picker("pairs", "Upload CSV, TSV, text or xlsx")
@@ -67,7 +67,7 @@ class OwnPairsPanel:
             )
             for name, triggers, handler, browser in (
                 ("upload_pairs", [self.picker.upload], self._new_file, {self.file: self._send_chosen}),
-                ("paste_pairs", [self.paste.input], self._new_file, {self.file: pasted}),
+                ("paste_pairs", [self.paste.change], self._new_file, {self.file: pasted}),
                 ("read_pairs", [option.input for option in self._options], self._read, {}),
             )
         }
@@ -91,6 +91,16 @@ class OwnPairsPanel:
         if not seen.facts:
             raise Refusal(seen.problem)
         return file, seen.facts, splits_of(seen.pairs)
+
+    def restore(self, file: PairsFile) -> Changes:
+        """Take up the pairs that a run was trained on, read as they were then."""
+        options = dict(file.options)
+        header = next(word for word, value in _HEADER.items() if value == options.get("header"))
+        changes = {widget: options.get(name, AUTO) for name, widget in (self.splits | {"separator": self.separator}).items()}
+        for widget, column in zip(self.columns, options.get("columns", (AUTO, AUTO)), strict=True):
+            changes[widget] = gr.update(choices=[column], value=column)
+        using = note(f"Using {file.name}, as the run below did.")
+        return changes | {self.file: json.dumps({"id": file.path.stem, "name": file.name}), self.header: header, self.preview: using}
 
     def _file(self, visit: Visit) -> PairsFile:
         return self.lab.pairs_file(visit.visitor, *uploaded(visit, self.file), self.reading(visit))

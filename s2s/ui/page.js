@@ -69,6 +69,16 @@ window.lab = (() => {
     return [proposal, ...updates];
   }
 
-  const tab = () => [...document.querySelectorAll(".lab-tab")].find((each) => each.offsetParent)?.id ?? "";
-  return { token, upload, uploadChosen, download, copy, fill, tab, opened: "" };
+  const openTab = () => [...document.querySelectorAll(".lab-tab")].find((each) => each.offsetParent);
+  const tab = () => openTab()?.id ?? "";
+
+  // On a phone the results lie below the controls, so bring the button to the top, with them under it.
+  function showResults() {
+    const controls = openTab().querySelector(".controls");
+    if (controls.nextElementSibling.offsetTop > controls.offsetTop + 100) {
+      controls.querySelector("button.primary").scrollIntoView({ behavior: "smooth" });
+    }
+  }
+
+  return { token, upload, uploadChosen, download, copy, fill, tab, showResults, opened: "" };
 })();

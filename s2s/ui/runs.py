@@ -67,13 +67,15 @@ class RunsTab:
             self.page.on(name, triggers, handler, inputs, outputs, self.status, browser=browser)
 
         async def open_in_train(visit: Visit) -> Changes:
-            return self.train.show_run(self._entry(visit)) | {tabs: gr.update(selected="train")}
+            entry = self._entry(visit)
+            shown = {self.train.controls.shown: entry.id, tabs: gr.update(selected="train")}
+            return self.train.show_settings_of(entry) | shown
 
         async def train_further(visit: Visit) -> Changes:
             self.lab.train_further(visit.visitor, self._entry(visit).id, visit[self.epochs])
             return await open_in_train(visit)
 
-        opened = [tabs, self.train.controls.shown, *self.train.form_outputs]
+        opened = [tabs, self.train.controls.shown, *self.train.restored]
         for button, opener in ((self.open, open_in_train), (self.further, train_further)):
             self.train.form.fill_after(
                 self.page.on(opener.__name__, [button.click], opener, inputs, opened, self.status)

@@ -63,6 +63,7 @@ class TrainTab:
                 self.downloads = Downloads(FIGURES | {"csv": "History as CSV"})
         self.shows = [self.status, self.live, self.details, *self.controls.outputs]
         self.form_outputs = [self.form.proposal, self.card, self.advice, self.pairs.panel]
+        self.restored = [*self.form_outputs, *self.pairs.inputs, self.pairs.preview]
 
     def wire(self, selected: Any) -> None:
         page, choices = self.page, [*self.form.inputs, *self.pairs.inputs]
@@ -75,6 +76,7 @@ class TrainTab:
         )
         starting = [*choices, self.slow, self.controls.shown]
         self.stream("train", self.train.click, self._train, starting)
+        self.train.click(None, outputs=self.pairs.panel, js="() => (lab.showResults(), {__type__: 'update', open: false})")
         self.stream("one_epoch", self.one_epoch.click, self._one_epoch, starting)
         self.stream("pause", self.controls.pause.click, self._pause, [self.controls.shown])
         self.stream("stop", self.controls.stop.click, self._stop, [self.controls.shown])
@@ -90,11 +92,11 @@ class TrainTab:
         self.page.on(f"after_{name}", [event.then], self._try, asking, [self.typed], self.answer, "predict")
 
     def show_settings(self, given: Mapping[str, Any]) -> Changes:
-        """For a link, or for a run that is opened."""
         return self._described(despite(given), read(given)) | {self.advice: ""}
 
-    def show_run(self, entry: Entry) -> Changes:
-        return self.show_settings(shortest_form(entry.settings)) | {self.controls.shown: entry.id}
+    def show_settings_of(self, entry: Entry) -> Changes:
+        given = shortest_form(entry.settings)
+        return self.show_settings(given) | (self.pairs.restore(entry.pairs) if entry.pairs else {})
 
     async def _settle(self, visit: Visit) -> tuple[Settings, PairsFile | None, Facts | None]:
         given = self.form.given(visit)

@@ -20,7 +20,7 @@ def preview(seen: Preview) -> Html:
         )
     ]
     split = (
-        f"{seen.facts.training_count:,} pairs train, and {seen.facts.held_out_count:,} sources are held out."
+        f"Pairs for training: {seen.facts.training_count:,}. Sources held out: {seen.facts.held_out_count:,}."
         if seen.facts
         else ""
     )
