@@ -2,12 +2,11 @@ import unicodedata
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from s2s.text import detokenise, normalise, suggest_split, tokenise
 
-quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 splits = st.sampled_from(["characters", "words"])
 
 
@@ -25,13 +24,11 @@ def test_phones_stay_whole():
     assert tokenise("t͡ɕ͈  a̠ k̚", "words") == ["t͡ɕ͈", "a̠", "k̚"]
 
 
-@quick
 @given(st.text(), splits)
 def test_detokenise_undoes_tokenise(text, split):
     assert detokenise(tokenise(text, split), split) == normalise(text)
 
 
-@quick
 @given(st.text(), splits)
 def test_composed_and_decomposed_text_give_the_same_tokens(text, split):
     assert tokenise(unicodedata.normalize("NFD", text), split) == tokenise(text, split)
