@@ -109,7 +109,11 @@ async def mixed(server):
     defaults = [outcome for outcome, choice in zip(outcomes, choices, strict=True) if not choice]
     return f"{len(defaults)} default runs, {len(MIXED)} of other shapes, and one maximal", [
         ("Finished", count(outcomes), "all"),
-        ("The maximal run trained, and kept its weights when stopped", "yes" if "Stopped at" in stopped else "no", "yes"),
+        (
+            "The maximal run trained, and kept its weights when stopped",
+            "yes" if "Stopped at" in stopped else "no",
+            "yes",
+        ),
         ("First point of a default run, slowest", seconds(max(each.first_point for each in defaults)), "5 s"),
         ("Default runs finish, slowest", seconds(max(each.end for each in defaults)), ""),
         ("First point of any run, slowest", seconds(max(each.first_point for each in outcomes)), ""),
@@ -125,7 +129,11 @@ async def lesson(server):
         asked = (v.do("lesson", {"Lesson step": 7, "Lesson seed": n % 5}) for n, v in enumerate(visitors))
         replies = await asyncio.gather(*asked)
         return "Thirty on the lesson's last and slowest step, over all five seeds", [
-            ("Have a result", f"{sum('does not extrapolate' in reply for reply in replies)} of {CLASS}", "all"),
+            (
+                "Have a result",
+                f"{sum('does not extrapolate' in reply for reply in replies)} of {CLASS}",
+                "all",
+            ),
             ("Last result", seconds(time.monotonic() - started), "2 min"),
         ]
 
@@ -153,7 +161,10 @@ async def crowd(server):
 
 async def soak(server):
     rng, models = random.Random(0), itertools.cycle(MODELS)
-    shapes = [{"Model": next(models), "Hidden size": 8 + 2 * n, "Sequence length": rng.randint(3, 14)} for n in range(50)]
+    shapes = [
+        {"Model": next(models), "Hidden size": 8 + 2 * n, "Sequence length": rng.randint(3, 14)}
+        for n in range(50)
+    ]
     queue, memory = [shape | {"Seed": seed, "Epochs": 2} for seed in range(4) for shape in shapes], []
     waiting, outcomes = iter(queue), []
 

@@ -67,5 +67,7 @@ class Server:
             processes = [psutil.Process(self.process.pid), *self.workers()]
             before = [sum(process.cpu_times()[:2]) for process in processes]
             time.sleep(0.3)
-            used = sum(sum(p.cpu_times()[:2]) - b for p, b in zip(processes, before, strict=True) if p.is_running())
+            used = sum(
+                sum(p.cpu_times()[:2]) - b for p, b in zip(processes, before, strict=True) if p.is_running()
+            )
             quiet = quiet + 1 if used < 0.05 else 0

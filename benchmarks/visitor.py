@@ -77,7 +77,11 @@ class Visitor:
         self.values |= {by_label[label]: value for label, value in (widgets or {}).items()}
         data = [self.token, *(self.values[id] for id in event["inputs"][1:])]
         request = {"data": data, "fn_index": event["id"], "session_hash": self.session}
-        id = (await self.http.post("/gradio_api/queue/join", json=request)).raise_for_status().json()["event_id"]
+        id = (
+            (await self.http.post("/gradio_api/queue/join", json=request))
+            .raise_for_status()
+            .json()["event_id"]
+        )
         self._waiting.add(id)
         if not self._reader or self._reader.done():
             self._reader = asyncio.create_task(self._read())
@@ -91,7 +95,9 @@ class Visitor:
             for widget, new in zip(event["outputs"], outputs, strict=True):
                 if not isinstance(new, dict) or "value" in new:
                     shown[widget] = self.values[widget] = new["value"] if isinstance(new, dict) else new
-            yield Reply(" ".join(value for value in shown.values() if isinstance(value, str) and value[:1] == "<"))
+            yield Reply(
+                " ".join(value for value in shown.values() if isinstance(value, str) and value[:1] == "<")
+            )
             if last:
                 del self._inboxes[id]
                 return
@@ -100,7 +106,9 @@ class Visitor:
         done = set()
         try:
             while self._waiting - done:
-                async with self.http.stream("GET", f"/gradio_api/queue/data?session_hash={self.session}") as stream:
+                async with self.http.stream(
+                    "GET", f"/gradio_api/queue/data?session_hash={self.session}"
+                ) as stream:
                     async for line in stream.raise_for_status().aiter_lines():
                         message = json.loads(line[5:]) if line else {}
                         if message.get("msg") in ("process_generating", "process_completed"):

@@ -1,5 +1,6 @@
 """The page's state as a query string, and back. A bad value gets a message and the default."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
@@ -9,7 +10,7 @@ from s2s.errors import Refusal
 from s2s.settings import Settings
 
 MOST_FIELDS = 80
-_NOT_OURS = ("_", "utm_", "fbclid", "gclid", "logs", "embed")  # added by Gradio, Spaces and social sites
+_NOT_OURS = re.compile("_.*|utm_.*|fbclid|gclid|logs|embed")  # added by Gradio, Spaces and social sites
 
 
 class Link(NamedTuple):
@@ -37,7 +38,7 @@ def parse(query: str, views: Mapping[str, Callable[[str], Any]], check: Callable
         try:
             if name in views:
                 link.view[name] = views[name](fields[name])
-            elif not name.startswith(_NOT_OURS):
+            elif not _NOT_OURS.fullmatch(name):
                 more = read({name: fields[name]})
                 check(resolve(link.settings | more, strict=False))
                 link.settings.update(more)

@@ -1,6 +1,7 @@
 """A run as one `.safetensors` file: arrays as tensors, the rest as JSON. Nothing in it is ever executed."""
 
 import json
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ SUFFIX = ".safetensors"
 MOST_PARAMETERS = 60_000_000
 MOST_SYMBOLS = 30_000
 MOST_TOKENS = 500
+_BASE_64 = re.compile("([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 @cache
@@ -125,7 +127,9 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
         "its record of training is impossible": len(run.segments) > 0
         and all(0 <= each.done <= each.planned < 2**31 for each in run.segments)
         and all(point.val_count > 0 for point in run.points)
-        and all(len(frame.answers) == len(run.examples) for frame in run.frames),
+        and all(source.strip() and target.strip() for source, target in run.examples)
+        and all(len(frame.answers) == len(run.examples) > 0 for frame in run.frames)
+        and all(_BASE_64.fullmatch(frame.attention) for frame in run.frames),
     }
     for why, holds in checks.items():
         if not holds:

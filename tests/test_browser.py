@@ -172,7 +172,8 @@ def test_the_whole_lesson_from_the_keyboard(visit):
     for number, step in enumerate(STEPS, 1):
         tab.shows(step.question)
         tab.field(step.options[step.answer]).press("Space")
-        tab.page.keyboard.press("Tab")
+        for _ in step.options[step.answer :]:
+            tab.page.keyboard.press("Tab")
         tab.page.keyboard.press("Enter")
         expect(tab.body.locator(".verdict")).to_contain_text(f"{step.claim}✓ As you predicted")
         expect(tab.body.locator("figure").first).to_be_visible()
@@ -206,7 +207,9 @@ def test_every_control_has_a_label_and_nothing_overflows_a_phone(visit):
         for closed in tab.body.locator("button.label-wrap:not(.open):visible").all()[::-1]:
             closed.click()
         tree = tab.body.aria_snapshot()
-        assert not re.findall(r"- (?:textbox|combobox|listbox|slider|spinbutton|checkbox|radio|button)(?! \").*", tree)
+        assert not re.findall(
+            r"- (?:textbox|combobox|listbox|slider|spinbutton|checkbox|radio|button)(?! \").*", tree
+        )
         tab.page.set_viewport_size({"width": 390, "height": 800})
         tab.page.wait_for_function("document.documentElement.scrollWidth <= 390")
 
@@ -219,7 +222,10 @@ def test_it_works_in_a_frame_from_another_origin_with_storage_blocked(chromium, 
             self.end_headers()
             self.wfile.write(f'<iframe src="{server.url}/?epochs=7" width=1250 height=700></iframe>'.encode())
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Embedding) as host, chromium.new_context() as context:
+    with (
+        http.server.ThreadingHTTPServer(("127.0.0.1", 0), Embedding) as host,
+        chromium.new_context() as context,
+    ):
         threading.Thread(target=host.serve_forever, daemon=True).start()
         context.add_init_script(
             "for (const name of ['localStorage', 'sessionStorage']) Object.defineProperty(window, name, "

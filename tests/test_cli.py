@@ -25,7 +25,9 @@ def test_help_and_list_load_neither_tensorflow_nor_gradio():
         "import sys; from s2s.cli import main; main(['list'])\n"
         "try: main(['--help'])\nfinally: assert not {'tensorflow', 'gradio'} & set(sys.modules)"
     )
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True).stdout
+    printed = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True
+    ).stdout
     assert all(name in printed for name in ("classic-logic", "reverse/attention@1-10", "dates", "evaluate"))
 
 
@@ -33,7 +35,9 @@ def test_train_predict_and_evaluate(cli, tmp_path):
     status, out, _ = cli("train", "--out", run := tmp_path / "run.safetensors", "--json")
     result = json.loads(out)
     assert (status, result["parameters"], len(result["history"])) == (0, 11_466, 20)
-    assert {"epoch", "seconds", "loss", "token_accuracy", "val_loss", "val_token_accuracy"} < set(result["history"][0])
+    assert {"epoch", "seconds", "loss", "token_accuracy", "val_loss", "val_token_accuracy"} < set(
+        result["history"][0]
+    )
     assert result["history"][-1]["val_exact_match"] >= 0.99
     assert cli("predict", run, "84237", "[0, 0, 1, 2, 3]", "--beam", 3)[1] == "7 3 2 4 8\n3 2 1 0 0\n"
     groups = json.loads(cli("evaluate", run, "--json")[1])["groups"]
@@ -57,7 +61,9 @@ def test_compare_trains_or_takes_runs_and_says_how_they_differ(cli):
     status, out, _ = cli("compare", "--epochs", 2, "--try", "84237", "--seeds", 2)
     assert status == 0
     assert all(text in out for text in ("Epochs to 99%", "length 6", "Answer to 84237", "Means of 2 seeds"))
-    assert "hidden size (32, 48)" in cli("compare", "--runs", "reverse/teacher-forced", "reverse/attention")[1]
+    assert (
+        "hidden size (32, 48)" in cli("compare", "--runs", "reverse/teacher-forced", "reverse/attention")[1]
+    )
 
 
 def test_pairs_prints_what_was_read(cli, tmp_path):

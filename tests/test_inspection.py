@@ -31,9 +31,13 @@ def test_the_shown_gates_give_the_shown_states_and_those_give_the_output():
         for t in range(7):
             cell = layer["forget gate"][t] * cell + layer["input gate"][t] * layer["candidate"][t]
             np.testing.assert_allclose(layer["cell state"][t], cell, atol=1e-4)
-            np.testing.assert_allclose(layer["hidden state"][t], layer["output gate"][t] * np.tanh(cell), atol=1e-4)
+            np.testing.assert_allclose(
+                layer["hidden state"][t], layer["output gate"][t] * np.tanh(cell), atol=1e-4
+            )
     np.testing.assert_allclose(inside.context, encoder["hidden state"][-1])
-    probabilities = softmax(decoder["hidden state"] @ run.weights["scores/kernel"] + run.weights["scores/bias"])
+    probabilities = softmax(
+        decoder["hidden state"] @ run.weights["scores/kernel"] + run.weights["scores/bias"]
+    )
     assert " ".join(map(str, probabilities.argmax(1))) == s2s.Trained(run).predict(SOURCE)
     shown = [step[0].probability for step in inside.decoding.likeliest]
     np.testing.assert_allclose(shown, probabilities.max(1), atol=1e-4)
@@ -42,7 +46,9 @@ def test_the_shown_gates_give_the_shown_states_and_those_give_the_output():
 def test_both_directions_of_a_labeller_are_shown_in_the_order_of_the_source():
     run = run_of("bidirectional")
     inside = inspection.inside(run, None, SOURCE)
-    states = np.concatenate([inside.encoder[f"reader/{way}_1"]["hidden state"] for way in ("forward", "backward")], 1)
+    states = np.concatenate(
+        [inside.encoder[f"reader/{way}_1"]["hidden state"] for way in ("forward", "backward")], 1
+    )
     labels = (states @ run.weights["scores/kernel"] + run.weights["scores/bias"]).argmax(1)
     assert tuple(map(str, labels)) == inside.decoding.written
 

@@ -32,7 +32,11 @@ def untrained(request):
 
 
 def sources_of(model):
-    return ["84237+1", "5+9", "61+70"] if model.settings.task == "addition" else ["8 4 2 3 7 1 1", "5 9", "6 1 7 0"]
+    return (
+        ["84237+1", "5+9", "61+70"]
+        if model.settings.task == "addition"
+        else ["8 4 2 3 7 1 1", "5 9", "6 1 7 0"]
+    )
 
 
 def stepped(model, sources):
@@ -40,7 +44,9 @@ def stepped(model, sources):
     decoder, choices = Decoder(model.run), []
     encoded = model.run.facts.encode_sources(model.settings, sources)
     rows = np.arange(len(sources))
-    found = decoder.search(decoder.encode(encoded, rows), encoded.lengths, watch=choices.append, stop_at_end=False)
+    found = decoder.search(
+        decoder.encode(encoded, rows), encoded.lengths, watch=choices.append, stop_at_end=False
+    )
     return found.tokens[:, 0], np.stack([choice.log_probabilities[:, 0] for choice in choices], axis=1)
 
 
@@ -87,7 +93,9 @@ def test_repeat_vector_is_a_real_sequential():
     assert model(np.array([[8, 4, 2, 3, 7]])).numpy().argmax(-1).tolist() == [[7, 3, 2, 4, 8]]
 
 
-@pytest.mark.parametrize("recipe", [recipe for recipe in RECIPES.values() if recipe.parameters], ids=lambda r: r.name)
+@pytest.mark.parametrize(
+    "recipe", [recipe for recipe in RECIPES.values() if recipe.parameters], ids=lambda r: r.name
+)
 def test_a_recipe_has_the_tutorials_parameter_count(recipe):
     settings = resolve({"recipe": recipe.name, "examples": 100})
     assert trainer.begin(settings, dataset.generate(settings)).parameters == recipe.parameters
@@ -99,7 +107,10 @@ def test_a_shipped_run_has_todays_settings_and_earns_its_score(name):
     assert model.settings == shipped.settings_of(name)
     assert model.run.facts == model.data.facts
     held_out = model.data.sample()
-    right = [answer in truth for answer, truth in zip(model.predict(list(held_out)), held_out.values(), strict=True)]
+    right = [
+        answer in truth
+        for answer, truth in zip(model.predict(list(held_out)), held_out.values(), strict=True)
+    ]
     assert np.mean(right) == pytest.approx(model.score.exact_match, abs=0.002)
 
 

@@ -43,7 +43,9 @@ def test_an_unseen_symbol_is_named_and_its_row_is_still_scored(model):
 
 
 def test_a_source_with_several_targets_stays_on_one_side_and_any_is_right():
-    settings, data = own_data.settle({}, read_pairs("".join(f"w{n}\t{t}{n}\n" for t in "ab" for n in range(200))))
+    settings, data = own_data.settle(
+        {}, read_pairs("".join(f"w{n}\t{t}{n}\n" for t in "ab" for n in range(200)))
+    )
     assert not set(data.sources) & set(data.held_out)
     exam, (first, second) = Exam(settings, data.facts, data.held_out), next(iter(data.held_out.values()))
     for written, right in ((first, True), (second, True), (first + "a", False)):

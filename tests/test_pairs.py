@@ -7,14 +7,13 @@ import sys
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from s2s.errors import Refusal
 from s2s.pairs import LeftOut, Side, Summary, describe, limits, read_pairs, read_pairs_file
 from s2s.text import normalise
 
-quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 ANIMALS = [("cat", "chat"), ("dog", "chien")]
 CREDIT = "CC-BY 2.0 (France) Attribution: example.org #1"
 
@@ -220,7 +219,6 @@ def test_importing_loads_no_heavy_library():
 cells = st.text('bcé한 ,;"\n', min_size=1, max_size=8).filter(str.strip)
 
 
-@quick
 @given(st.lists(st.tuples(cells, cells), min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_what_a_spreadsheet_writes_is_read_back(rows, delimiter):
     stream = io.StringIO()
@@ -228,7 +226,6 @@ def test_what_a_spreadsheet_writes_is_read_back(rows, delimiter):
     assert pairs_of(stream.getvalue().encode()) == [tuple(map(normalise, row)) for row in rows]
 
 
-@quick
 @given(
     st.text(st.characters(codec="utf-8", exclude_characters='\0\t\r\n"\ufeff'), min_size=1).filter(str.strip)
 )
@@ -236,7 +233,6 @@ def test_valid_utf8_is_always_read_as_utf8(text):
     assert pairs_of(f"{text}\tb".encode(), separator="tab", header=False) == [(normalise(text), "b")]
 
 
-@quick
 @given(st.lists(st.text("qa1 ,;\t", max_size=7), max_size=8))
 def test_every_row_is_a_pair_or_is_listed(lines):
     with suppress(Refusal):
@@ -244,7 +240,6 @@ def test_every_row_is_a_pair_or_is_listed(lines):
         assert len(pairs.sources) + len(pairs.left_out) == sum(bool(line.strip(" ,\t")) for line in lines)
 
 
-@quick
 @given(st.binary(max_size=40) | st.text('qa1 ,;\t"\n→', max_size=40), st.sampled_from([None, True, False]))
 def test_any_input_is_read_or_refused(content, header):
     with suppress(Refusal):

@@ -12,6 +12,7 @@ import tensorflow as tf
 from s2s.models.recurrent import Recurrent
 
 
+@pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
 @pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize("cell", ["lstm", "gru"])
@@ -24,7 +25,9 @@ def test_outputs_and_gradients_equal_those_of_keras(cell, backwards, masked):
     x, weigh, state = noise(3, 6, 5), noise(3, 6, 7), [noise(3, 7) for _ in range(2 if cell == "lstm" else 1)]
     mask = tf.sequence_mask([6, 2, 4]) if masked else None
     real = tf.cast(mask, tf.float32)[..., None] if masked else 1.0
-    theirs = getattr(keras.layers, cell.upper())(7, return_sequences=True, return_state=True, go_backwards=backwards)
+    theirs = getattr(keras.layers, cell.upper())(
+        7, return_sequences=True, return_state=True, go_backwards=backwards
+    )
     ours = Recurrent(7, cell, backwards)
     for layer in (theirs, ours):
         layer.build(x.shape)

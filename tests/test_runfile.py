@@ -77,7 +77,9 @@ def test_a_changed_description_is_refused_or_can_be_drawn(tmp_path_factory, data
         run = runfile.load(written(tmp_path_factory.getbasetemp(), tensors, metadata, record))
     except Refusal:
         return
-    drawn = training.live(run) + training.details(run) + "".join(inspecting.past(run, f) for f in run.frames[:1])
+    drawn = (
+        training.live(run) + training.details(run) + "".join(inspecting.past(run, f) for f in run.frames[:1])
+    )
     assert "Accuracy" in drawn and "<b><" not in drawn
 
 

@@ -32,7 +32,10 @@ def test_a_perfect_score_still_has_an_interval_and_a_near_one_is_not_rounded_to_
     ("right", "words"),
     [
         ((1000, 1000, 990), "holds at every longer length tested (99.0% at length 6)"),
-        ((0, 1000, 700), "breaks on shorter inputs (0% at length 4) and slips on longer inputs (70.0% at length 6)"),
+        (
+            (0, 1000, 700),
+            "breaks on shorter inputs (0% at length 4) and slips on longer inputs (70.0% at length 6)",
+        ),
         ((10, 20, 0), "has not learned the task"),
     ],
 )
@@ -58,7 +61,7 @@ def test_a_winner_needs_three_clear_seeds(first, second, words):
     assert words in comparison.verdict(contenders)
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")) | st.text("=+-@ 0\t1A,\"\n"))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")) | st.text('=+-@ 0\t1A,"\n'))
 def test_text_in_a_csv_comes_back_whole_and_is_never_a_formula(text):
     content = to_csv([["heading", 1], [text, 0.5]])
     cell = list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))[1][0]

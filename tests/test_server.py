@@ -33,7 +33,9 @@ def test_two_visitors_train_at_once_and_get_the_weights_that_python_gets(server,
             assert "1 of 200 runs" in await visitor.do("runs")
             (tmp_path / "run").write_bytes((await visitor.download("download_run")).content)
             expected = s2s.train(seed=seed).run.weights
-            assert all((expected[n] == array).all() for n, array in s2s.load(tmp_path / "run").run.weights.items())
+            assert all(
+                (expected[n] == array).all() for n, array in s2s.load(tmp_path / "run").run.weights.items()
+            )
 
     visiting(server, scenario, 2)
 

@@ -82,7 +82,13 @@ def test_a_comparison_shares_its_data_size_batch_steps_and_seed():
 
 def test_the_limits_admit_every_slider_at_its_maximum_and_the_lesson():
     asked = [
-        {"task": task.name, "model": model, "hidden": 256, "epochs": 100, "length": task.longest_trained or None}
+        {
+            "task": task.name,
+            "model": model,
+            "hidden": 256,
+            "epochs": 100,
+            "length": task.longest_trained or None,
+        }
         for task in TASKS.values()
         for model in MODELS
         if task.generated and not pairing_conflict(task.name, model)
@@ -91,4 +97,6 @@ def test_the_limits_admit_every_slider_at_its_maximum_and_the_lesson():
     for settings in [*map(resolve, asked), *(each for step in STEPS for each in step.settings(0))]:
         Limits().check_run(settings)
     with pytest.raises(Refusal, match="reduce"):
-        Limits().check_run(resolve({"length": 50, "hidden": 256, "layers": 4, "examples": 200_000, "epochs": 100}))
+        Limits().check_run(
+            resolve({"length": 50, "hidden": 256, "layers": 4, "examples": 200_000, "epochs": 100})
+        )

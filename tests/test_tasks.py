@@ -11,7 +11,9 @@ from s2s.tasks import TASKS
 GENERATED = [name for name, task in TASKS.items() if task.generated]
 
 
-@pytest.mark.parametrize("typed", ["04237", "0 4 2 3 7", "0,4,2,3,7", "[0, 4, 2, 3, 7]", "０４２３７", " 0;4;2;3;7\n"])
+@pytest.mark.parametrize(
+    "typed", ["04237", "0 4 2 3 7", "0,4,2,3,7", "[0, 4, 2, 3, 7]", "０４２３７", " 0;4;2;3;7\n"]
+)
 def test_every_way_of_typing_digits_is_one_input(typed):
     assert TASKS["reverse"]().parse(typed) == "0 4 2 3 7"
 

@@ -44,9 +44,9 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts():
     run, data = begun(task="addition", schedule="constant", batch_size=16, clip=0.1, weight_decay=0.5)
     model, feed = s2s.Trained(run).keras_model(), Feed(run.settings, data)
     optimiser = keras.optimizers.AdamW(run.settings.learning_rate, 0.5, beta_2=0.99, global_clipnorm=0.1)
-    _, block = feed.block(run, plan.FIRST_POINT)
+    _, block = feed.block(run, plan.next_point(run))
     losses = []
-    for source, target, lengths in list(zip(*block[:3], strict=True))[: plan.FIRST_POINT]:
+    for source, target, lengths in list(zip(*block[:3], strict=True))[: plan.next_point(run)]:
         fed, real = np.pad(target[:, :-1], [(0, 0), (1, 0)], constant_values=feed.start), target != 0
         with tf.GradientTape() as tape:
             logits = model.unroll(source, tf.sequence_mask(lengths[0], source.shape[1]), fed)
@@ -54,7 +54,7 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts():
             loss = tf.reduce_mean(each)
         losses += each.numpy().tolist()
         optimiser.apply(tape.gradient(loss, model.trainable_weights), model.trainable_weights)
-    after = trainer.advance(run, data, plan.FIRST_POINT)
+    after = trainer.advance(run, data, plan.next_point(run))
     assert after.points[0].loss == pytest.approx(np.mean(losses), rel=1e-4)
     for ours, theirs in zip(s2s.Trained(after).keras_model().get_weights(), model.get_weights(), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=2e-5)

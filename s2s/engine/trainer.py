@@ -95,7 +95,7 @@ def advance(run: Run, data: Dataset, steps: int) -> Run:
     last = min(run.step + steps, run.last_step)
     while run.step < last and not run.ending:
         started, point = time.perf_counter(), plan.next_point(run)
-        run = _train(run, data, min(point, last))
+        run = take_steps(run, data, min(point, last))
         if run.step == point:
             run = progress.record(run, data, started)
         else:
@@ -114,7 +114,8 @@ def advance_for(run: Run, data: Dataset, seconds: float, until: int | None = Non
             return run
 
 
-def _train(run: Run, data: Dataset, last: int) -> Run:
+def take_steps(run: Run, data: Dataset, last: int) -> Run:
+    """The optimiser's steps alone, with no scoring, up to step `last`."""
     network, feed, before = network_for(run.settings, run.facts), _feed(run.settings, data), run
     flat = network.flatten(run.arrays.weights)
     moments = np.zeros((2, len(flat)), np.float32) if run.arrays.moments is None else run.arrays.moments

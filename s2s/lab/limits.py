@@ -32,7 +32,7 @@ def _cores() -> int:
 class Limits:
     workers: int = field(default_factory=_cores)
     worker_megabytes: int = 1050
-    run_minutes: float = 240.0  # by the estimate, on one core
+    run_minutes: float = 360.0  # by the estimate, on one core
     step_seconds: float = 2.0  # a step cannot be interrupted, so this bounds the wait for a turn
     parameters: int = 8_000_000
     visitor_active_runs: int = 24

@@ -21,7 +21,7 @@ from s2s.ui.own_pairs import OwnPairsPanel
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
 from s2s.ui.status import expected
 from s2s.ui.watching import Controls
-from s2s.ui.wiring import Changes, Page, Visit, html
+from s2s.ui.wiring import Changes, Page, Visit, edited, html
 from s2s.views import comparing, export
 from s2s.views.markup import problem
 
@@ -71,7 +71,7 @@ class CompareTab:
     def wire(self, selected: Any) -> None:
         page, shown = self.page, [self.controls.shown]
         choices = [*self.choices, *self.form.inputs, *self.pairs.inputs]
-        edits = [*self.form.edits, *(widget.input for widget in self.choices)]
+        edits = [*self.form.edits, *map(edited, self.choices)]
         for name, triggers, handler in (
             ("settings", edits, self._edit),
             ("reset", [self.reset.click], self._reset),

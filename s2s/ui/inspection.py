@@ -9,7 +9,7 @@ from s2s.settings import SPECS
 from s2s.ui.looks import LOOKS, MEAN, Asking
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
 from s2s.ui.status import while_waiting
-from s2s.ui.wiring import Changes, Page, Visit, html
+from s2s.ui.wiring import Changes, Page, Visit, edited, html
 from s2s.views import export
 from s2s.views.markup import Html, join, problem, tag
 
@@ -59,7 +59,7 @@ class InspectTab:
             self.show.click,
             self.typed.submit,
             self.look.input,
-            *(c.input for c in self.controls.values()),
+            *map(edited, self.controls.values()),
         ]
         failure = {self.typed: "lab.opened", self.look: f"'{FIRST_LOOK}'"}
         for name, triggers, handler, browser in (

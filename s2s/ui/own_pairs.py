@@ -96,11 +96,18 @@ class OwnPairsPanel:
         """Take up the pairs that a run was trained on, read as they were then."""
         options = dict(file.options)
         header = next(word for word, value in _HEADER.items() if value == options.get("header"))
-        changes = {widget: options.get(name, AUTO) for name, widget in (self.splits | {"separator": self.separator}).items()}
+        changes = {
+            widget: options.get(name, AUTO)
+            for name, widget in (self.splits | {"separator": self.separator}).items()
+        }
         for widget, column in zip(self.columns, options.get("columns", (AUTO, AUTO)), strict=True):
             changes[widget] = gr.update(choices=[column], value=column)
         using = note(f"Using {file.name}, as the run below did.")
-        return changes | {self.file: json.dumps({"id": file.path.stem, "name": file.name}), self.header: header, self.preview: using}
+        return changes | {
+            self.file: json.dumps({"id": file.path.stem, "name": file.name}),
+            self.header: header,
+            self.preview: using,
+        }
 
     def _file(self, visit: Visit) -> PairsFile:
         return self.lab.pairs_file(visit.visitor, *uploaded(visit, self.file), self.reading(visit))

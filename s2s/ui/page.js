@@ -69,6 +69,17 @@ window.lab = (() => {
     return [proposal, ...updates];
   }
 
+  // Gradio makes each radio button a group of its own, so the arrow keys do not move between them.
+  addEventListener("keydown", (event) => {
+    const move = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!move || event.target.type !== "radio") return;
+    const group = [...event.target.closest("fieldset").querySelectorAll("input")];
+    const next = group.at((group.indexOf(event.target) + move) % group.length);
+    event.preventDefault();
+    next.focus();
+    next.click();
+  });
+
   const openTab = () => [...document.querySelectorAll(".lab-tab")].find((each) => each.offsetParent);
   const tab = () => openTab()?.id ?? "";
 

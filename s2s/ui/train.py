@@ -76,7 +76,9 @@ class TrainTab:
         )
         starting = [*choices, self.slow, self.controls.shown]
         self.stream("train", self.train.click, self._train, starting)
-        self.train.click(None, outputs=self.pairs.panel, js="() => (lab.showResults(), {__type__: 'update', open: false})")
+        self.train.click(
+            None, outputs=self.pairs.panel, js="() => (lab.showResults(), {__type__: 'update', open: false})"
+        )
         self.stream("one_epoch", self.one_epoch.click, self._one_epoch, starting)
         self.stream("pause", self.controls.pause.click, self._pause, [self.controls.shown])
         self.stream("stop", self.controls.stop.click, self._stop, [self.controls.shown])

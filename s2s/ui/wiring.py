@@ -59,6 +59,11 @@ def html(value: str = "", script: str = "", **options: Any) -> Widget:
     return gr.HTML(value, js_on_load=script, apply_default_css=False, elem_classes="view", **options)
 
 
+def edited(widget: Widget) -> Any:
+    """The event of a visitor's edit. A text box's `input` misses some ways of entering text."""
+    return widget.change if isinstance(widget, gr.Textbox) else widget.input
+
+
 def file_picker(name: str, label: str) -> tuple[Widget, str]:
     """The widget, which fires `upload`, and the browser's code that sends its file to the visitor's folder.
 

@@ -1,0 +1,117 @@
+"""Training speed beside the peers: `python -m benchmarks.speed [one_core two_cores classic addition]`."""
+
+import asyncio
+import multiprocessing
+import random
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+
+from benchmarks import peers
+from benchmarks.report import chosen, seconds, table
+from benchmarks.server import Server
+from benchmarks.visitor import Visitor
+
+LAB = "s2s.engine.trainer"
+CONTENDERS = {
+    "Lab": (LAB, peers.lab),
+    "Keras `fit`": ("keras", peers.keras_fit),
+    "Keras, compiled": ("keras", peers.keras_compiled),
+    "PyTorch": ("torch", peers.pytorch),
+}
+ROUNDS, END_TO_END_STEPS = 5, 2000
+
+
+def process(library, cores):
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), peers.confine, (library, cores))
+
+
+def steps(cores, shapes):
+    steady_rows, whole_rows = [], []
+    with ExitStack() as stack:
+        pools = {
+            name: stack.enter_context(process(library, cores)) for name, (library, _) in CONTENDERS.items()
+        }
+        for hidden, length in shapes:
+            count = 800 if hidden * length < 200 else 300 if hidden * length < 1000 else 50
+            # They take turns, so that a noisy moment falls on all of them alike.
+            rounds = [
+                [
+                    pools[n].submit(peers.time_an_epoch, make, hidden, length, count).result()
+                    for n, (_, make) in CONTENDERS.items()
+                ]
+                for _ in range(1 + ROUNDS)
+            ]
+            step = [statistics.median(later) / count for later in zip(*rounds[1:], strict=True)]
+            compiling = [max(0, first - count * each) for first, each in zip(rounds[0], step, strict=True)]
+            whole = [once + END_TO_END_STEPS * each for once, each in zip(compiling, step, strict=True)]
+            shape = f"Hidden {hidden}, length {length}"
+            steady_rows.append(
+                (shape, *(f"{each * 1000:.2f}" for each in step), f"**{min(step[1:]) / step[0]:.1f}×**")
+            )
+            cells = (f"{total:.1f} ({once:.1f})" for total, once in zip(whole, compiling, strict=True))
+            whole_rows.append((shape, *cells, f"**{min(whole[1:]) / whole[0]:.1f}×**"))
+    on = "one core" if cores == 1 else "two cores"
+    table((f"Milliseconds a step, {on}", *CONTENDERS, "Against the fastest"), steady_rows)
+    table(
+        (
+            f"Seconds for {END_TO_END_STEPS:,} steps (of which compiling), {on}",
+            *CONTENDERS,
+            "Against the fastest",
+        ),
+        whole_rows,
+    )
+
+
+FIXED = [(16, 5), (128, 5), (128, 50)]
+
+
+def one_core():
+    steps(1, FIXED + [(random.randint(8, 256), random.randint(2, 50)) for _ in range(3)])
+
+
+def two_cores():
+    steps(2, FIXED)
+
+
+def alone(library, function, **arguments):
+    with process(library, 2) as pool:
+        return pool.submit(function, **arguments).result()
+
+
+def classic():
+    async def default_run(server):
+        async with Visitor(server.url) as visitor:
+            await visitor.arrive()
+            started = time.monotonic()
+            assert "Finished" in await visitor.do("train", {"Seed": random.randrange(10**6)})
+            return time.monotonic() - started
+
+    keras = alone("keras", peers.classic_in_keras)
+    lab = statistics.median(
+        alone(LAB, peers.in_the_lab, recipe="classic-teacher-forced")[0] for _ in range(3)
+    )
+    with Server() as server:
+        server.settle()
+        page = statistics.median(asyncio.run(default_run(server)) for _ in range(3))
+    rows = [
+        ("`classic-teacher-forced` in plain Keras `fit`", seconds(keras), ""),
+        ("The same in the lab, with compiling and validation", seconds(lab), f"**{keras / lab:.1f}×**"),
+        ("A default run in the page, click to Finished", seconds(page), f"**{keras / page:.1f}×**"),
+    ]
+    table(("Whole runs", "Time", "Sooner"), rows)
+
+
+def addition():
+    keras, lab = alone("keras", peers.addition_in_keras), alone(LAB, peers.in_the_lab, task="addition")[1]
+    rows = [
+        ("The Keras example's recipe", seconds(keras), ""),
+        ("`--task addition`", seconds(lab), f"**{keras / lab:.1f}×**"),
+    ]
+    table(("Three-digit addition to 99% exact match", "Time", "Sooner"), rows)
+
+
+if __name__ == "__main__":
+    for part in chosen({each.__name__: each for each in (one_core, two_cores, classic, addition)}):
+        part()
