@@ -87,7 +87,8 @@ class Trained:
         self, lengths: object = None, data: PairsGiven | None = None, beam: int | None = None, **reading: Any
     ) -> Evaluation:
         """On unseen inputs at these lengths, on a file of pairs, or else on what suits the task."""
-        task, width, notes = self.settings.problem, _width(beam), ()
+        task, width = self.settings.problem, _width(beam)
+        notes: tuple[str, ...] = ()
         if data is not None and lengths is not None:
             raise Refusal("Give lengths or a file of pairs to test on, not both.")
         if data is not None:

@@ -42,7 +42,9 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
     `facts` let the defaults for the user's own pairs follow the size of the file.
     """
     asked = read(given)
-    chosen = dict(RECIPES[asked.pop("recipe")].settings) | asked if "recipe" in asked else asked
+    chosen: dict[str, Any] = (
+        dict(RECIPES[asked.pop("recipe")].settings) | asked if "recipe" in asked else asked
+    )
     task = TASKS[chosen.get("task", SPECS["task"].default)]
     model = MODELS[chosen.get("model", task.defaults.get("model", SPECS["model"].default))]
     tuned: dict[str, Any] = {name: spec.default for name, spec in SPECS.items()}

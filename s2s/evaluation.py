@@ -157,6 +157,6 @@ def _about_groups(result: Evaluation) -> str:
     if worst.score.exact_match_interval[1] >= best.score.exact_match_interval[0]:
         return f"{opening}, with no clear difference by {result.grouped_by}."
     return (
-        f"{opening}; by {result.grouped_by}, it does better at {best.label} ({percent(best.score.exact_match)}) "
-        f"than at {worst.label} ({percent(worst.score.exact_match)})."
+        f"{opening}; by {result.grouped_by}, it does better at {best.label} "
+        f"({percent(best.score.exact_match)}) than at {worst.label} ({percent(worst.score.exact_match)})."
     )

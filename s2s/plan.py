@@ -51,7 +51,7 @@ class Batches:
         self.of_epoch = lru_cache(maxsize=1)(self._of_epoch)
 
     def take(self, step: int, most: int) -> tuple[np.ndarray, list[int]]:
-        """The examples (steps, batch) of up to `most` steps from `step` on that share a width, and that width."""
+        """Examples (steps, batch) for up to `most` steps from `step` that share a width, and that width."""
         epoch, first = divmod(step, math.ceil(len(self.width_of) / self.batch_size))
         rows = self.of_epoch(epoch)[first : first + most]
         widths = self.width_of[rows].max(axis=1)

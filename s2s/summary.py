@@ -4,7 +4,7 @@ import shlex
 
 from s2s.defaults import recipe_of, shortest_form
 from s2s.insights import Answer
-from s2s.metrics import percent
+from s2s.metrics import Score, percent
 from s2s.run import Run
 
 FEW_HELD_OUT = 100
@@ -19,7 +19,11 @@ def outcome(run: Run) -> str:
     figures = f"token accuracy {percent(run.score.token_accuracy)}"
     if not run.settings.problem.generated:
         figures += f", character error rate {percent(run.score.character_error_rate)}"
-    return f"{how}{when}: {percent(run.score.exact_match)} exact match on {run.score.count:,} held-out inputs, {figures}."
+    return f"{how}{when}: {headline(run.score)}, {figures}."
+
+
+def headline(score: Score) -> str:
+    return f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
 
 
 def cautions(run: Run) -> list[str]:

@@ -2,12 +2,11 @@
 
 from argparse import Namespace
 
-from s2s import own_data, shipped
+from s2s import own_data, shipped, summary
 from s2s.catalogue import MODELS
 from s2s.cli.arguments import given, reading
 from s2s.cli.output import print_table, report_reading
 from s2s.defaults import read
-from s2s.metrics import percent
 from s2s.recipes import RECIPES
 from s2s.tasks import TASKS
 
@@ -18,11 +17,7 @@ def everything(_: Namespace) -> None:
         "Tasks": {name: f"{task.summary} {task.about_length()}" for name, task in TASKS.items()},
         "Models": {name: model.summary for name, model in MODELS.items()},
         "Recipes": {name: recipe.summary for name, recipe in RECIPES.items()},
-        "Shipped runs": {
-            name: f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
-            for name, score in scores.items()
-            if score
-        },
+        "Shipped runs": {name: summary.headline(score) for name, score in scores.items() if score},
     }
     for title, rows in sections.items():
         print(title)

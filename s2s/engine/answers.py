@@ -128,7 +128,6 @@ def _unknown(run: Run, pairs: Answers) -> tuple[str, ...]:
         if affected := [unknown for tokens in token_rows if (unknown := vocabulary.unknown(tokens))]:
             symbols = list(dict.fromkeys(symbol for unknown in affected for symbol in unknown))
             listed = " ".join(symbols[:20]) + (f" and {len(symbols) - 20:,} more" if symbols[20:] else "")
-            notes.append(
-                f"Scored with the rest: {len(affected):,} with {side} symbols never seen in training ({listed})."
-            )
+            rows = f"{len(affected):,} with {side} symbols never seen in training"
+            notes.append(f"Scored with the rest: {rows} ({listed}).")
     return tuple(notes)

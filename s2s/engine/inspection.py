@@ -77,7 +77,7 @@ def inside(run: Run, data: Dataset | None, source: str) -> Inside:
     context = None
     if encoder and decoder:
         top = encoded.traces[-(len(encoder) // run.settings.layers) :]  # one layer, or its two directions
-        context = sum(trace.last[0].numpy()[0] for trace in top)
+        context = np.sum([trace.last[0].numpy()[0] for trace in top], axis=0)
     attention = None if decoded.attention is None else decoded.attention.numpy()[0]
     return Inside(decoding, probe.expected, context, attention, encoder, decoder)
 

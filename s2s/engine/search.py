@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# (tokens to feed (N x K,), the candidate that each continues or None if itself) to log-probabilities (N x K, V)
+# From tokens to feed (N x K,), and the candidate that each continues (None: itself), to log-probabilities.
 Step = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
 
 
@@ -44,7 +44,7 @@ def search(
     forced: np.ndarray | None = None,
     watch: Callable[[Choice], None] | None = None,
 ) -> Found:
-    """Decode each sequence to its `end` token or its limit (N,). `forced` (N, T) fixes tokens that are >= 0."""
+    """Decode each sequence to its `end` token or its limit (N,). `forced` (N, T) fixes tokens >= 0."""
     count, longest = len(limits), int(limits.max())
     rows = np.arange(count)[:, None]
     scores = np.full((count, width), -np.inf)

@@ -1,4 +1,4 @@
-"""What a shared server allows. Each limit is set by an environment variable: S2S_ and its name in capitals."""
+"""What a shared server allows. An environment variable sets each limit: S2S_ and its name in capitals."""
 
 import math
 import os

@@ -151,7 +151,7 @@ class Pool:
         if job.deaths < MOST_DEATHS:
             self.submit(job)
         else:
-            why = f"This ended its worker {MOST_DEATHS} times, most likely for lack of memory: try a smaller size."
+            why = f"This ended its worker {MOST_DEATHS} times, most likely for lack of memory: reduce it."
             _settle(job, Refusal(why))
 
 

@@ -8,7 +8,7 @@ from s2s.pairs import Pairs, Summary
 
 class Preview(NamedTuple):
     pairs: Pairs  # only the first few
-    count: int
+    total: int
     summary: Summary
     facts: Facts | None
     problem: str = ""  # why they cannot be trained on, where there are no facts

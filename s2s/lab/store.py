@@ -58,8 +58,8 @@ class Store:
             )
         if self.megabytes(visitor) + size / 1e6 > self.limits.visitor_megabytes:
             raise Refusal(
-                f"Your runs and files would pass {self.limits.visitor_megabytes:g} MB, the most for one visitor: "
-                "delete some in the Runs tab."
+                f"Your runs and files would pass {self.limits.visitor_megabytes:g} MB, "
+                "the most for one visitor: delete some in the Runs tab."
             )
         if (sum(list(self._bytes.values())) + size) / 1e6 > self.limits.server_megabytes:
             raise Refusal(

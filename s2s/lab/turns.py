@@ -77,7 +77,7 @@ class Turns:
         return job
 
     def _worth_compiling(self, seat: Seat, cold: list[Job], has_work: bool, now: float) -> list[Job]:
-        """A compile blocks its worker for seconds, so one worker is kept free of it while it has other work."""
+        """A compile blocks its worker for seconds, so one that has other work is kept free of it."""
         others = [other for other in self.seats if other is not seat and other.trains and other.ready]
         if cold and others and has_work and self._last_to_compile is seat:
             return [job for job in cold if now - job.not_before > 4 * PATIENCE and not _holders(job, others)]

@@ -1,8 +1,8 @@
 """An encoder-decoder that looks back at the source at every step.
 
 Each decoder state scores every source position, by a dot product (Luong, Pham and Manning, 2015) or by a
-small network (additive: Bahdanau, Cho and Bengio, 2015), and reads their weighted mean. The source no more
-has to fit in one state. It fails beyond the trained lengths, where it has not learned to tell positions apart.
+small network (additive: Bahdanau, Cho and Bengio, 2015), and reads their weighted mean. The source need
+not fit in one state. It fails beyond the trained lengths, where it has not learned to tell positions apart.
 """
 
 from typing import Any, NamedTuple

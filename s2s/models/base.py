@@ -4,14 +4,14 @@ A model writes `encode` and `decode`. Training decodes all T steps at once; gene
 Shapes: B batch, S source length, T target length, H hidden, V vocabulary.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import keras
 import tensorflow as tf
 
 from s2s.models.recurrent import Trace
 
-Mask = tf.Tensor | None  # (B, S), true at real tokens; None when nothing is padded
+Mask: TypeAlias = tf.Tensor | None  # (B, S), true at real tokens; None when nothing is padded
 
 
 class Sizes(NamedTuple):

@@ -72,12 +72,12 @@ class CompareTab:
         page, shown = self.page, [self.controls.shown]
         choices = [*self.choices, *self.form.inputs, *self.pairs.inputs]
         edits = [*self.form.edits, *map(edited, self.choices)]
-        for name, triggers, handler in (
+        for name, triggers, edit in (
             ("settings", edits, self._edit),
             ("reset", [self.reset.click], self._reset),
         ):
             self.form.fill_after(
-                page.on(f"compare_{name}", triggers, handler, choices, self.form_outputs, self.advice)
+                page.on(f"compare_{name}", triggers, edit, choices, self.form_outputs, self.advice)
             )
         page.on(
             "compare_choices", [selected], self._choices, self.runs.widgets, self.runs.widgets, self.problems

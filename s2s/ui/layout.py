@@ -17,6 +17,7 @@ from s2s.ui.wiring import Page, html
 from s2s.views.markup import join, note, tag
 
 TITLE = "Seq2Seq Lab"
+_DISMISSES = "element.addEventListener('click', (e) => e.target.matches('button') && (props.value = ''));"
 
 
 def build(lab: Lab, transfers: Transfers) -> gr.Blocks:
@@ -37,9 +38,7 @@ def build(lab: Lab, transfers: Transfers) -> gr.Blocks:
             label="Link to this page (copied)", visible=False, max_lines=1, elem_id="link", interactive=True
         )
         box.blur(None, outputs=box, js="() => ({__type__: 'update', visible: false})")
-        notice = html(
-            script="element.addEventListener('click', (event) => event.target.matches('button') && (props.value = ''));"
-        )
+        notice = html(script=_DISMISSES)
         with gr.Tabs() as switch:
             with frame("train"):
                 train = TrainTab(page)

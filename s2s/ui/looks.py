@@ -90,7 +90,8 @@ async def _states(asking: Asking) -> Html:
 async def _what_if(asking: Asking) -> Html:
     if not asking.entry.settings.architecture.reads_tokens:
         return _does_not_apply(
-            f"The {asking.entry.settings.model} model is never fed its own output, so forcing a token changes nothing."
+            f"The {asking.entry.settings.model} model is never fed its own output, "
+            "so forcing a token changes nothing."
         )
     asking.claimed["token"] = {}
     wanted, token = asking.number("step", 10**4), str(asking.values["token"] or "")

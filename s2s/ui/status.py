@@ -6,7 +6,6 @@ from s2s import summary
 from s2s.estimate import duration
 from s2s.lab.entry import Entry
 from s2s.lab.lab import Lab
-from s2s.metrics import percent
 from s2s.views.markup import Html, join, note, problem, status
 
 STARTING = "Waiting for the workers to load TensorFlow, which takes a few seconds after the lab starts."
@@ -64,8 +63,7 @@ def _at_rest(entries: Sequence[Entry]) -> tuple[str, str]:
     if all(entry.shipped for entry in entries):
         if len(entries) > 1 or not (score := runs[0].score):
             return "Shipped runs, trained in advance.", "plain"
-        scored = f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
-        return f"Shipped run: {scored}. Press Train for your own.", "plain"
+        return f"Shipped run: {summary.headline(score)}. Press Train for your own.", "plain"
     if waiting := [entry for entry in entries if not entry.ended]:
         where = (
             f"at epoch {run.epoch:.3g} of {run.epochs}"

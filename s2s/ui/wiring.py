@@ -5,7 +5,7 @@ import inspect
 import itertools
 import traceback
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any
 
@@ -151,5 +151,5 @@ class Page:
         return True
 
 
-async def _once(result: Any) -> AsyncIterator[Changes]:
+async def _once(result: Any) -> AsyncGenerator[Changes, None]:
     yield await result

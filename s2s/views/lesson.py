@@ -21,7 +21,8 @@ def plan(step: Step, seed: int) -> Html:
             f"{name}: {each.model}" if name != each.model else name,
             model_card(each.architecture, each.task),
             note(
-                f"Length {each.length_text}, hidden size {each.hidden}, {each.examples:,} examples, {each.epochs} epochs."
+                f"Length {each.length_text}, hidden size {each.hidden}, "
+                f"{each.examples:,} examples, {each.epochs} epochs."
             ),
         )
         for name, each in zip(step.runs, step.settings(seed), strict=True)

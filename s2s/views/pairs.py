@@ -26,7 +26,7 @@ def preview(seen: Preview) -> Html:
     )
     parts = [
         section(
-            f"{pairs.name}: {seen.count:,} pairs",
+            f"{pairs.name}: {seen.total:,} pairs",
             table([(f"Source ({names[0]})", f"Target ({names[1]})"), *rows]),
         ),
         section(

@@ -44,11 +44,11 @@ def draw(chart: Chart) -> Html:
     def y_at(y: float) -> float:
         return floor - y / y_ticks[-1] * (floor - TOP)
 
-    parts = []
+    parts: list[str] = []
     if chart.shaded and chart.shaded[1] >= low and chart.shaded[0] <= high:
         start, end = x_at(chart.shaded[0] - 0.4), x_at(chart.shaded[1] + 0.4)
         parts.append(
-            f'<rect class="shaded" x="{start:.0f}" y="{TOP}" width="{max(2, end - start):.0f}" height="{floor - TOP}"/>'
+            tag("rect.shaded", x=round(start), y=TOP, width=round(max(2, end - start)), height=floor - TOP)
         )
     for y in y_ticks:
         label = f"{y:.0%}" if chart.share else f"{y:g}"

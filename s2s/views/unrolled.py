@@ -76,9 +76,9 @@ def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
             cells.append(column(f"decoder.{when(n)}", written(n), inside.decoder, n, fed))
         parts.append(_side("Decoder", cells, steps, len(decoding.written)))
 
-    fed = f", fed {visible(decoding.fed[step])}" * model.reads_tokens
+    given = f", fed {visible(decoding.fed[step])}" * model.reads_tokens
     likeliest = section(
-        f"Step {step + 1}{fed}: the likeliest tokens", probabilities(decoding.likeliest[step])
+        f"Step {step + 1}{given}: the likeliest tokens", probabilities(decoding.likeliest[step])
     )
     tokens = inside.expected or decoding.written
     target = run.settings.problem.join(
