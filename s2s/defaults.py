@@ -49,7 +49,7 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
     model = MODELS[chosen.get("model", task.defaults.get("model", SPECS["model"].default))]
     tuned: dict[str, Any] = {name: spec.default for name, spec in SPECS.items()}
     tuned |= {**model.defaults, **task.defaults}
-    values = tuned | chosen | {"task": task.name, "model": model.name}
+    values: dict[str, Any] = tuned | chosen | {"task": task.name, "model": model.name}
     if "min_length" not in chosen:
         values["min_length"] = 1 if task.trains_on_shorter else values["length"]
     if "embedding_size" in chosen and "input" not in chosen and "input" in model.options:

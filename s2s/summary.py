@@ -35,7 +35,7 @@ def cautions(run: Run) -> list[str]:
             "the held-out inputs, so fresh ones may score a little lower."
         )
     if run.settings.beam > 1:
-        notes.append(f"The final score uses a beam of {run.settings.beam}; the figures by epoch are greedy.")
+        notes.append(f"Its answers and held-out scores use a beam of {run.settings.beam}.")
     if run.facts.held_out_count < FEW_HELD_OUT:
         notes.append(
             f"Only {run.facts.held_out_count} different inputs are held out, so the score is rough, "

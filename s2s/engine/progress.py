@@ -33,7 +33,9 @@ def record(run: Run, data: Dataset, started: float) -> Run:
     rows, val_loss, val_forced_accuracy = exam.sit_as_trained(decoder)
     if not math.isfinite(val_loss):
         return replace(run, ending="diverged")
-    frame = Frame(run.epoch, tuple(rows[row].tokens for row in fixed), _attention(decoder, exam, fixed[0]))
+    if run.settings.beam > 1:  # the curves, and the choice of the best epoch, follow the decoder that answers
+        rows = exam.sit(decoder, run.settings.beam)
+    frame = Frame(run.epoch, tuple(rows[row].tokens for row in fixed), _attention(decoder, exam, fixed[0], rows[fixed[0]].tokens))
     score = metrics.score(rows)
     loss, right_tokens, tokens, right_sequences, sequences = run.tally
     point = Point(
@@ -88,12 +90,13 @@ def conclude(run: Run, data: Dataset, ending: Ending) -> Run:
     return replace(run, score=metrics.score(rows), seconds=run.seconds + time.perf_counter() - started)
 
 
-def _attention(decoder: Decoder, exam: Exam, row: int) -> str:
+def _attention(decoder: Decoder, exam: Exam, row: int, answer: tuple[str, ...]) -> str:
     if decoder.settings.architecture.link != "attention":
         return ""
     rows = np.array([row])
     steps: list[np.ndarray] = []
-    decoder.search(decoder.encode(exam.sources, rows), exam.targets.lengths[rows], attention=steps)
+    written = np.array([[exam.vocabulary.tokens.index(token) for token in answer]])
+    decoder.search(decoder.encode(exam.sources, rows), exam.targets.lengths[rows], forced=written, attention=steps)
     weights = np.stack(steps)[:, 0, -1].mean(axis=1)  # (T, S): the top layer, its heads averaged
     return base64.b64encode((np.nan_to_num(weights) * 255).round().astype(np.uint8).tobytes()).decode()
 

@@ -11,7 +11,7 @@ from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
 from s2s.ui.status import while_waiting
 from s2s.ui.wiring import Changes, Page, Visit, edited, html
 from s2s.views import export
-from s2s.views.markup import Html, join, problem, tag
+from s2s.views.markup import Html, join, note, problem, tag
 
 FIRST_RUN, FIRST_LOOK = "reverse/attention", next(iter(LOOKS))
 _OPENS_A_FAILURE = """
@@ -90,9 +90,12 @@ class InspectTab:
             drawn = await look.draw(asking)
         except Refusal as refusal:
             return asking, problem(refusal)
-        return asking, drawn if 'class="absent"' in drawn[:20] else join(
-            tag("p.how", look.how_to_read), drawn
-        )
+        if drawn.startswith('<p class="absent"'):
+            return asking, drawn
+        beam = asking.entry.settings.beam
+        greedy = beam > 1 and "typed" in asking.claimed and "width" not in asking.claimed
+        caution = note(f"This view decodes greedily, so it can differ from the run's answers, with beam {beam}." * greedy)
+        return asking, join(tag("p.how", look.how_to_read), drawn, caution)
 
     async def _show(self, visit: Visit) -> Changes:
         asking, drawn = await self._draw(visit)
