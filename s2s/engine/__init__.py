@@ -4,6 +4,7 @@ One thread on the CPU: these models are too small to gain from more, and a fixed
 makes the same settings give the same weights on the page and on the command line.
 """
 
+import contextlib
 import os
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -14,6 +15,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 import tensorflow as tf
 
-tf.config.set_visible_devices([], "GPU")
-tf.config.threading.set_intra_op_parallelism_threads(1)
-tf.config.threading.set_inter_op_parallelism_threads(1)
+with contextlib.suppress(RuntimeError):  # too late, if the user's own code has run TensorFlow already
+    tf.config.set_visible_devices([], "GPU")
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    tf.config.threading.set_inter_op_parallelism_threads(1)

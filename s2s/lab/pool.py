@@ -13,6 +13,7 @@ from s2s.lab.turns import Job, Seat, Turns
 
 TRAINING_NICENESS = 10
 MOST_DEATHS = 3
+MOST_FULLNESS, SHORT_RUN_SECONDS = 1.3, 30
 LEAST_WORK_BEFORE_RECYCLING = 20  # seconds; a worker that is large because of one run would only grow again
 
 
@@ -134,12 +135,15 @@ class Pool:
         return None
 
     def _retires(self, seat: Seat, process: Process) -> bool:
-        if process.megabytes < self._megabytes:
+        """Short runs would rather finish than compile again, so they earn their worker some more room."""
+        if (fullness := process.megabytes / self._megabytes) < 1:
             return False
         with self._changed:
-            needed = {job.shape for job in self._turns.waiting} | {self._warm_up.shape}
-            wasteful = not seat.trains or len(seat.shapes - needed) > 0
-            if wasteful and all(other.ready for other in self.seats):  # one at a time
+            held = seat.shapes - {self._warm_up.shape}
+            jobs = [job for job in self._turns.waiting if job.shape in held]
+            wasteful = len({job.shape for job in jobs}) <= 0.75 * len(held)
+            spared = fullness < MOST_FULLNESS and any(job.seconds_left < SHORT_RUN_SECONDS for job in jobs)
+            if wasteful and not spared and all(other.ready for other in self.seats):  # one at a time
                 seat.ready = False
             return not seat.ready
 

@@ -79,14 +79,13 @@ class Turns:
     def _worth_compiling(self, seat: Seat, cold: list[Job], has_work: bool, now: float) -> list[Job]:
         """A compile blocks its worker for seconds, so one that has other work is kept free of it."""
         others = [other for other in self.seats if other is not seat and other.trains and other.ready]
-        if cold and others and has_work and self._last_to_compile is seat:
-            return [job for job in cold if now - job.not_before > 4 * PATIENCE and not _holders(job, others)]
-        crowded = bool(others) and all(o.job and o.job.compiling and o.job.visitor for o in others)
+        crowded = all(other.job and other.job.compiling and other.job.visitor for other in others)
+        patience = 0.0
+        if others and (crowded or (has_work and self._last_to_compile is seat)):
+            patience = PATIENCE * (4 if has_work else 1)
         chosen = []
-        for job in cold:
-            holders, overdue = _holders(job, others), now - job.not_before > PATIENCE
-            if crowded and (has_work or not overdue):
-                continue
+        for job in (job for job in cold if now - job.not_before >= patience):
+            holders = [other for other in others if job.shape in other.shapes]
             backlog = sum(each.seconds_left for each in cold if each.shape == job.shape) if holders else 0
             held_up = all(other.job and not other.job.compiling for other in holders)
             if not holders or (held_up and not has_work and backlog > COMPILE_SECONDS):
@@ -97,7 +96,3 @@ class Turns:
         self._clock = max(self._clock, self._used.get(job.visitor, 0))
         if len(self._used) > 4 * len(self.waiting) + 1000:
             self._used = {who: used for who, used in self._used.items() if used > self._clock - HEAD_START}
-
-
-def _holders(job: Job, seats: Sequence[Seat]) -> list[Seat]:
-    return [seat for seat in seats if job.shape in seat.shapes]

@@ -1,0 +1,51 @@
+"""The repository as a Hugging Face Space, and as a wheel."""
+
+import asyncio
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from importlib.metadata import version
+
+from benchmarks.server import ROOT, Server
+from benchmarks.visitor import Visitor
+from s2s import shipped
+from s2s.lab.limits import Limits
+
+
+def test_the_front_matter_fits_a_space_and_the_installed_gradio():
+    front = (ROOT / "README.md").read_text("utf-8").split("---\n")[1]
+    fields = {name: value.strip('"') for name, value in re.findall(r"(\w+): (.*)", front)}
+    assert (fields["sdk"], fields["sdk_version"]) == ("gradio", version("gradio"))
+    assert fields["python_version"] in ("3.11", "3.12", "3.13")
+    assert len(fields["short_description"]) <= 60
+    assert (ROOT / fields["app_file"]).exists()
+
+
+def test_the_hosting_page_states_every_limit():
+    page = (ROOT / "docs" / "hosting.md").read_text("utf-8")
+    for name, value in vars(Limits()).items():
+        assert f"| `S2S_{name.upper()}` | " + (f"{value:,.0f} |" if name != "workers" else "") in page
+
+
+def test_the_shipped_runs_are_all_there_is_and_stay_small():
+    files = set((ROOT / "weights").glob("*/*.safetensors"))
+    assert files == set(map(shipped.path_of, shipped.NAMES))
+    assert sum(file.stat().st_size for file in files) < 10**7
+
+
+def test_a_wheel_serves_with_the_shipped_runs_and_says_when_it_is_on_a_space(tmp_path):
+    async def visit(url):
+        async with Visitor(url) as visitor:
+            assert "Shipped run" in await visitor.arrive()
+            assert "stored runs go when it restarts" in await visitor.do("runs")
+            assert "✓ right" in await visitor.do("predict")
+
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True)
+    zipfile.ZipFile(next(source.glob("dist/*.whl"))).extractall(site := tmp_path / "site")
+    assert len(list(site.glob("s2s/weights/*/*.safetensors"))) == len(shipped.NAMES)
+    with Server(command=(sys.executable, "-m", "s2s", "serve"), cwd=site, SPACE_ID="a/b", CPU_CORES=1) as server:
+        asyncio.run(visit(server.url))
+        assert len(server.workers()) == 2
