@@ -23,11 +23,18 @@ class Sequences:
     def starts(self) -> np.ndarray:
         return np.cumsum(self.lengths) - self.lengths
 
+    @cached_property
+    def _width(self) -> int:
+        """The length of every row, or 0 if they differ."""
+        return int(self.lengths[0]) if len(set(self.lengths.tolist())) == 1 else 0
+
     def __len__(self) -> int:
         return len(self.lengths)
 
     def padded(self, rows: np.ndarray, width: int | None = None) -> np.ndarray:
         """The chosen rows, filled with zeros on the right; `rows` may have any shape."""
+        if self._width and width in (None, self._width):
+            return self.values.reshape(-1, self._width).take(rows, axis=0)
         lengths = self.lengths[rows][..., None]
         columns = np.arange(width or lengths.max())
         values = self.values.take(self.starts[rows][..., None] + columns, mode="clip")

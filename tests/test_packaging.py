@@ -42,10 +42,16 @@ def test_a_wheel_serves_with_the_shipped_runs_and_says_when_it_is_on_a_space(tmp
             assert "stored runs go when it restarts" in await visitor.do("runs")
             assert "✓ right" in await visitor.do("predict")
 
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True)
+    source = shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info")
+    )
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
+    )
     zipfile.ZipFile(next(source.glob("dist/*.whl"))).extractall(site := tmp_path / "site")
     assert len(list(site.glob("s2s/weights/*/*.safetensors"))) == len(shipped.NAMES)
-    with Server(command=(sys.executable, "-m", "s2s", "serve"), cwd=site, SPACE_ID="a/b", CPU_CORES=1) as server:
+    with Server(
+        command=(sys.executable, "-m", "s2s", "serve"), cwd=site, SPACE_ID="a/b", CPU_CORES=1
+    ) as server:
         asyncio.run(visit(server.url))
         assert len(server.workers()) == 2

@@ -8,8 +8,12 @@ import contextlib
 import os
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
-# At this level XLA compiles in two thirds of the time, and the small loops here run faster too.
-os.environ["XLA_FLAGS"] = f"--xla_backend_optimization_level=1 {os.environ.get('XLA_FLAGS', '')}"
+_XLA_FLAGS = (
+    "--xla_backend_optimization_level=1",  # compiles in two thirds of the time, and these loops run no slower
+    "--xla_cpu_copy_insertion_use_region_analysis=true",  # fewer copies of a loop's state
+    "--xla_cpu_prefer_vector_width=512",  # where the processor has it
+)
+os.environ["XLA_FLAGS"] = " ".join((*_XLA_FLAGS, os.environ.get("XLA_FLAGS", "")))
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 

@@ -46,7 +46,7 @@ class Decoder:
     def encode(self, sources: Sequences, rows: np.ndarray) -> Any:
         ids = sources.padded(rows)
         mask = np.arange(ids.shape[1]) < sources.lengths[rows, None]
-        return self.network.encode(self.weights, tf.constant(ids), tf.constant(mask))
+        return self.network.encode(self.weights, ids, mask)
 
     def search(
         self,
@@ -64,8 +64,8 @@ class Decoder:
         def step(tokens: np.ndarray, parents: np.ndarray | None) -> np.ndarray:
             nonlocal state
             if parents is not None:
-                state = _each(lambda part: tf.gather(part, parents), state)
-            log_p, state, weights = self.network.step(self.weights, tf.constant(tokens), state, memory)
+                state = rows_of(state, parents)
+            log_p, state, weights = self.network.step(self.weights, tokens, state, memory)
             if attention is not None and weights is not None:
                 attention.append(weights.numpy()[:, :, :, 0])
             return log_p.numpy()
@@ -79,6 +79,10 @@ class Decoder:
             for row, ids in zip(rows.tolist(), found.best(), strict=True):
                 answers[row] = ids
         return answers
+
+
+def rows_of(tensors: Any, rows: np.ndarray) -> Any:
+    return _each(lambda part: tf.raw_ops.GatherV2(params=part, indices=rows, axis=0), tensors)
 
 
 def _each(function: Callable[[tf.Tensor], tf.Tensor], nest: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from s2s.dataset import Answers, Facts
-from s2s.engine.decoding import Decoder
+from s2s.engine.decoding import Decoder, rows_of
 from s2s.engine.search import Choice
 from s2s.metrics import Marked
 from s2s.settings import Settings
@@ -44,14 +44,18 @@ class Exam:
             free: list[Choice] = []
             found = decoder.search(encoded, decoder.limits(self.sources.lengths[rows]), watch=free.append)
             marked |= {row: self.mark(row, ids) for row, ids in zip(rows.tolist(), found.best(), strict=True)}
-            real = (np.arange(targets.shape[1]) < lengths[:, None]) & (targets >= 0)
-            choices = free
+            real = (np.arange(width := targets.shape[1]) < lengths[:, None]) & (targets >= 0)
+            log_p = np.zeros((len(rows), width, len(self.vocabulary)), np.float32)  # (N, T, V)
+            log_p[:, : len(free)] = _stacked(free[:width])
             # Where the free run made no mistake, it was fed the truth already.
-            if not all(marked[row] is self._perfect.get(row) for row in rows.tolist()):
-                choices = []
-                forced = targets if teacher_forced else None
-                decoder.search(encoded, lengths, forced=forced, watch=choices.append, stop_at_end=False)
-            log_p = np.stack([choice.log_probabilities[:, 0] for choice in choices], axis=1)  # (N, T, V)
+            again = np.flatnonzero([marked[row] is not self._perfect.get(row) for row in rows.tolist()])
+            if len(again):
+                fed: list[Choice] = []
+                forced = targets[again] if teacher_forced else None
+                decoder.search(
+                    rows_of(encoded, again), lengths[again], 1, forced, fed.append, stop_at_end=False
+                )
+                log_p[again, : len(fed)] = _stacked(fed)
             loss -= float(np.take_along_axis(log_p, targets[..., None], axis=2)[..., 0][real].sum())
             right += int((log_p.argmax(axis=2) == targets)[real].sum())
             tokens += int(real.sum())
@@ -74,3 +78,7 @@ class Exam:
         if perfect:
             self._perfect[row] = marked
         return marked
+
+
+def _stacked(choices: list[Choice]) -> np.ndarray:
+    return np.stack([choice.log_probabilities[:, 0] for choice in choices], axis=1)

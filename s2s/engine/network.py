@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from s2s.dataset import Facts
+from s2s.engine.traced import Traced
 from s2s.errors import Refusal
 from s2s.models.base import Seq2Seq, Sizes
 from s2s.run import Layer, Run, Weights
@@ -89,7 +90,7 @@ class Network:
             with self.using(weights):
                 return function(*inputs)
 
-        return tf.function(with_weights, autograph=False).get_concrete_function(self.weight_specs, *specs)
+        return Traced(with_weights, self.weight_specs, *specs)
 
     @cached_property
     def encode(self) -> Any:
@@ -108,7 +109,7 @@ class Network:
             # A size of 0 is a cache that starts empty and grows.
             return None if tensor is None else tf.TensorSpec([n or None for n in tensor.shape], tensor.dtype)
 
-        memory, state = tf.nest.map_structure(spec, self.encode.structured_outputs)
+        memory, state = tf.nest.map_structure(spec, self.encode.outputs)
         return self._trace(step, tf.TensorSpec([None], tf.int32), state, memory)
 
     @cached_property

@@ -35,7 +35,11 @@ def record(run: Run, data: Dataset, started: float) -> Run:
         return replace(run, ending="diverged")
     if run.settings.beam > 1:  # the curves, and the choice of the best epoch, follow the decoder that answers
         rows = exam.sit(decoder, run.settings.beam)
-    frame = Frame(run.epoch, tuple(rows[row].tokens for row in fixed), _attention(decoder, exam, fixed[0], rows[fixed[0]].tokens))
+    frame = Frame(
+        run.epoch,
+        tuple(rows[row].tokens for row in fixed),
+        _attention(decoder, exam, fixed[0], rows[fixed[0]].tokens),
+    )
     score = metrics.score(rows)
     loss, right_tokens, tokens, right_sequences, sequences = run.tally
     point = Point(
@@ -96,7 +100,9 @@ def _attention(decoder: Decoder, exam: Exam, row: int, answer: tuple[str, ...]) 
     rows = np.array([row])
     steps: list[np.ndarray] = []
     written = np.array([[exam.vocabulary.tokens.index(token) for token in answer]])
-    decoder.search(decoder.encode(exam.sources, rows), exam.targets.lengths[rows], forced=written, attention=steps)
+    decoder.search(
+        decoder.encode(exam.sources, rows), exam.targets.lengths[rows], forced=written, attention=steps
+    )
     weights = np.stack(steps)[:, 0, -1].mean(axis=1)  # (T, S): the top layer, its heads averaged
     return base64.b64encode((np.nan_to_num(weights) * 255).round().astype(np.uint8).tobytes()).decode()
 

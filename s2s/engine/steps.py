@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from s2s.engine.network import Network
+from s2s.engine.traced import Traced
 
 BLOCK = 100  # the most steps in one call
 BETA1, EPSILON = 0.9, 1e-7  # as in Keras
@@ -53,8 +54,7 @@ def xla_available() -> bool:
 def compiled_steps(network: Network, shape: Shape) -> Any:
     function = _trace(network, shape)
     # A call of no steps makes XLA compile now, so that compiling is never counted as training.
-    specs = function.structured_input_signature[0]
-    function(*tf.nest.map_structure(lambda spec: tf.zeros(spec.shape, spec.dtype), specs))
+    function(*tf.nest.map_structure(lambda spec: tf.zeros(spec.shape, spec.dtype), function.specs))
     return function
 
 
@@ -73,20 +73,24 @@ def _trace(network: Network, shape: Shape) -> Any:
         with network.using(weights, _step_seed(block.seed, n)):
             logits = network.model.unroll(source, mask, fed, training=True)  # (B, T, V)
 
-        log_p, truth = tf.nn.log_softmax(logits), tf.one_hot(target, logits.shape[-1])
-        wanted = truth
-        if shape.smoothed:
-            wanted += block.constants[2] * (1 / logits.shape[-1] - truth)
+        # One row for each symbol, (V, B x T): sums over a few symbols then run along long rows.
+        symbols, real = logits.shape[-1], tf.reshape(real, [-1])
+        scores = tf.transpose(tf.reshape(logits, (-1, symbols)))
+        scores -= tf.reduce_max(scores, axis=0)
+        odds, truth = tf.exp(scores), tf.one_hot(tf.reshape(target, [-1]), symbols, axis=0)
+        total, true_score = tf.reduce_sum(odds, axis=0), tf.reduce_sum(scores * truth, axis=0)
+        wanted = truth + block.constants[2] * (1 / symbols - truth) if shape.smoothed else truth
         tokens = tf.reduce_sum(real)
-        d_logits = (tf.exp(log_p) - wanted) * (real / tokens)[..., None]  # of the mean cross-entropy
+        d_scores = (odds / total - wanted) * (real / tokens)  # of the mean cross-entropy
+        d_logits = tf.reshape(tf.transpose(d_scores), (*target.shape, symbols))
         gradients = tf.gradients(logits, weights, d_logits, unconnected_gradients="zero")
 
-        wrong = real * tf.cast(tf.argmax(logits, -1, tf.int32) != target, tf.float32)
+        wrong = real * tf.cast(true_score < 0, tf.float32)
         tally = [
-            -tf.reduce_sum(log_p * truth * real[..., None]),
+            tf.reduce_sum((tf.math.log(total) - true_score) * real),
             tokens - tf.reduce_sum(wrong),
             tokens,
-            shape.batch - tf.reduce_sum(tf.reduce_max(wrong, axis=1)),
+            shape.batch - tf.reduce_sum(tf.reduce_max(tf.reshape(wrong, target.shape), axis=1)),
             float(shape.batch),
         ]
         return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), tf.stack(tally)
@@ -116,8 +120,7 @@ def _trace(network: Network, shape: Shape) -> Any:
         seed=tf.TensorSpec([2], tf.int64),
         constants=tf.TensorSpec([3]),
     )
-    function = tf.function(steps, autograph=False, jit_compile=xla_available())
-    return function.get_concrete_function(flat, flat, flat, tf.TensorSpec([len(TALLY)]), specs)
+    return Traced(steps, flat, flat, flat, tf.TensorSpec([len(TALLY)]), specs, compiled=xla_available())
 
 
 def _step_seed(seed: tf.Tensor, n: tf.Tensor) -> tf.Tensor:

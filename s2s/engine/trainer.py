@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-import tensorflow as tf
 
 from s2s import plan
 from s2s.dataset import Dataset
@@ -119,19 +118,19 @@ def take_steps(run: Run, data: Dataset, last: int) -> Run:
     network, feed, before = network_for(run.settings, run.facts), _feed(run.settings, data), run
     flat = network.flatten(run.arrays.weights)
     moments = np.zeros((2, len(flat)), np.float32) if run.arrays.moments is None else run.arrays.moments
-    state = [*map(tf.constant, (flat, *moments, np.array(run.tally or [0] * len(TALLY), np.float32)))]
+    state = [flat, *moments, np.array(run.tally or [0] * len(TALLY), np.float32)]
     seconds = 0.0
     while run.step < last:
         shape, block = feed.block(run, last - run.step)
         steps = compiled_steps(network, shape)
         started = time.process_time()  # processor time, so that a crowded machine does not inflate it
-        state = steps(*state, Block(*map(tf.constant, block)))
+        state = steps(*state, block)
         seconds += time.process_time() - started
         segment = run.segments[-1]
         run = replace(
             run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count)))
         )
-    flat, mean, square, tally = (part.numpy() for part in state)
+    flat, mean, square, tally = map(np.array, state)
     if not all(np.isfinite(part).all() for part in (flat, square, tally)):
         return replace(before, ending="diverged")  # with the last weights that were numbers
     return replace(

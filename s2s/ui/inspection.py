@@ -94,7 +94,9 @@ class InspectTab:
             return asking, drawn
         beam = asking.entry.settings.beam
         greedy = beam > 1 and "typed" in asking.claimed and "width" not in asking.claimed
-        caution = note(f"This view decodes greedily, so it can differ from the run's answers, with beam {beam}." * greedy)
+        caution = note(
+            f"This view decodes greedily, so it can differ from the run's answers, with beam {beam}." * greedy
+        )
         return asking, join(tag("p.how", look.how_to_read), drawn, caution)
 
     async def _show(self, visit: Visit) -> Changes:

@@ -1,0 +1,18 @@
+"""A function traced once, and then called as cheaply as TensorFlow allows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+
+class Traced:
+    def __init__(self, function: Callable[..., Any], *specs: Any, compiled: bool = False) -> None:
+        traceable = tf.function(function, autograph=False, jit_compile=compiled)
+        self._graph = traceable.get_concrete_function(*specs)
+        self.specs, self.outputs = specs, self._graph.structured_outputs
+
+    def __call__(self, *arguments: Any) -> Any:
+        # The public call checks every argument against its spec, which takes longer than a step of decoding.
+        tensors = [tf.convert_to_tensor(part) for part in tf.nest.flatten(arguments) if part is not None]
+        return self._graph._call_flat(tensors, self._graph.captured_inputs)
