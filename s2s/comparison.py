@@ -134,7 +134,10 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
 
     columns = []
     for each in contenders:
-        column = {"Parameters": f"{each.runs[0].parameters:,}"}
+        column = {
+            "Parameters": f"{each.runs[0].parameters:,}",
+            "Learning rate": f"{each.runs[0].settings.learning_rate:g}",
+        }
         if each.complete:
             column["Exact match"] = spread(each.scores)
             column["Token accuracy"] = spread(each.scores, "token_accuracy")
@@ -187,7 +190,7 @@ def differences_sentence(contenders: Sequence[Contender], varied: str | None = N
         parts.append(f"epochs really trained ({', '.join(f'{run.epoch:.3g}' for run in firsts)})")
     if varied:
         also = f" They also differ in {'; '.join(parts)}." if parts else ""
-        return f"Only the {SPECS[varied].label.lower()} is varied, and the default rate follows it.{also}"
+        return f"The {SPECS[varied].label.lower()} is varied, and the table gives each rate.{also}"
     if not parts:
         return "Same data, hidden size, batch, steps, rate and seed: only the model differs."
     return f"Besides the model, they differ in {'; '.join(parts)}."

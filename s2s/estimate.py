@@ -2,7 +2,7 @@
 
 import math
 
-from s2s.dataset import HELD_OUT_SHARE, Facts
+from s2s.dataset import HELD_OUT_SHARE, MOST_HELD_OUT, Facts
 from s2s.settings import Settings
 
 COMPILE_SECONDS = 2.0
@@ -32,10 +32,16 @@ def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
     if not settings.problem.same_length:  # the end token, and padding
         source, target = 1.2 * source + 1, 1.2 * target + 1
     step = step_seconds(settings, source, target, _symbols(facts)[1])
-    scoring = (
-        max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target) / max(settings.batch_size, 8)
-    )
+    scored = max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target)
+    scoring = scored * (1 + settings.beam // 2 / 2) / max(settings.batch_size, 8)
     return step * (settings.epochs * math.ceil(count / settings.batch_size) + scoring)
+
+
+def final_score_seconds(settings: Settings, facts: Facts | None = None) -> float:
+    """At most. Decoding a batch costs about a third of training on it, for each candidate."""
+    count = facts.held_out_count if facts else settings.examples // HELD_OUT_SHARE
+    batches = min(count, MOST_HELD_OUT) / max(settings.batch_size, 8)
+    return batches * settings.beam * longest_step_seconds(settings, facts) / 3
 
 
 def longest_step_seconds(settings: Settings, facts: Facts | None = None) -> float:

@@ -38,7 +38,7 @@ class Decoding:
 class Inside:
     decoding: Decoding
     expected: tuple[str, ...] | None  # raw tokens of the true answer
-    context: np.ndarray | None  # (H,): the encoder's last hidden state, if a decoder is given it
+    context: np.ndarray | None  # every number that a recurrent decoder is handed by its encoder
     attention: np.ndarray | None  # (layers, heads, T, S)
     encoder: dict[str, dict[str, np.ndarray]]  # by layer, then by state or gate: each (S, H)
     decoder: dict[str, dict[str, np.ndarray]]  # likewise, each (T, H)

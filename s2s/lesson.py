@@ -68,7 +68,16 @@ class Step:
         return self.explanation.format(*figures)
 
 
-_LONG = {"hidden": 32, "length": 20, "epochs": 10, "examples": 4000}
+# The runs of one step differ only in what the step is about.
+_SMALL = {"hidden": 16, "examples": 4000, "learning_rate": 0.02}
+_LONG = {
+    "hidden": 32,
+    "length": 20,
+    "epochs": 10,
+    "examples": 4000,
+    "learning_rate": 0.01,
+    "bidirectional": True,
+}
 _RANGE = {"hidden": 32, "length": "1-10", "epochs": 10}
 
 STEPS = (
@@ -106,7 +115,7 @@ STEPS = (
         "With as many examples and steps, how does it do when trained on 20?",
         options=("Just as well", "A little worse", "It gets almost none right"),
         answer=2,
-        runs={"5 digits": {"hidden": 16}, "20 digits": {"hidden": 16, "length": 20, "examples": 4000}},
+        runs={"5 digits": _SMALL, "20 digits": _SMALL | {"length": 20}},
         figure="curves",
         measure=lambda r: (r.exact(0), r.exact(1), r.score(1).count),
         claim="Everything passes through one vector.",

@@ -8,6 +8,7 @@ from s2s.metrics import Score, percent
 from s2s.run import Run
 
 FEW_HELD_OUT = 100
+LENGTH_IS_GIVEN = "The length is given: the model writes as many digits as it reads."
 
 
 def outcome(run: Run) -> str:
@@ -42,7 +43,7 @@ def cautions(run: Run) -> list[str]:
             "and a model can get by in training on memory alone."
         )
     if run.settings.problem.same_length:
-        notes.append("The length is given: the model writes as many digits as it reads.")
+        notes.append(LENGTH_IS_GIVEN)
     return notes
 
 

@@ -34,7 +34,7 @@ def test_the_shown_gates_give_the_shown_states_and_those_give_the_output():
             np.testing.assert_allclose(
                 layer["hidden state"][t], layer["output gate"][t] * np.tanh(cell), atol=1e-4
             )
-    np.testing.assert_allclose(inside.context, encoder["hidden state"][-1])
+    np.testing.assert_allclose(inside.context, [*encoder["hidden state"][-1], *encoder["cell state"][-1]])
     probabilities = softmax(
         decoder["hidden state"] @ run.weights["scores/kernel"] + run.weights["scores/bias"]
     )

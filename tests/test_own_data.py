@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 import s2s
 from s2s import Refusal, own_data
+from s2s.engine import inspection
 from s2s.engine.exam import Exam
 from s2s.pairs import read_pairs
 
@@ -55,3 +58,10 @@ def test_a_source_with_several_targets_stays_on_one_side_and_any_is_right():
 def test_a_validation_source_is_never_trained_on():
     _, data = own_data.settle({}, read_pairs("a\tx\nb\ty\nc\tz\n"), read_pairs("c\tz\nd\tx\n"))
     assert (data.sources, sorted(data.held_out)) == (["a", "b"], ["c", "d"])
+
+
+def test_the_views_count_any_of_a_sources_targets_as_right(model):
+    source = next(row.source for group in model.evaluate().groups for row in group.rows if row.right)
+    data = replace(model.data, held_out={source: ("ABABABAB", source.upper())})
+    inside = inspection.inside(model.run, data, source)
+    assert inside.expected == (*source.upper(), "<end>")

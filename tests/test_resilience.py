@@ -10,11 +10,13 @@ import pytest
 
 from benchmarks.server import Server
 from benchmarks.visitor import Visitor
-from s2s import Refusal, dataset
+from s2s import Refusal, dataset, runfile
 from s2s.defaults import resolve
 from s2s.engine import trainer
+from s2s.lab.entry import Entry
 from s2s.lab.lab import Lab
 from s2s.lab.limits import Limits
+from s2s.lab.store import Store
 from s2s.lab.turns import Job
 
 LONG = resolve({"epochs": 100})
@@ -36,7 +38,7 @@ def has_ended(process):
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    limits = Limits(workers=1, visitor_active_runs=2, server_active_runs=3, visitor_stored_runs=4)
+    limits = Limits(workers=1, visitor_active_runs=2, server_active_visitors=2, visitor_stored_runs=4)
     yield (made := Lab(tmp_path_factory.mktemp("lab"), limits))
     made.close()
 
@@ -77,6 +79,9 @@ def test_the_limits_on_runs_say_what_to_do(lab):
         lab.start("first", [LONG])
     with pytest.raises(Refusal, match="wait a minute"):
         lab.start("third", [LONG])
+    with pytest.raises(Refusal, match="2 runs at once"):
+        lab.start("first", [LONG, LONG], replacing=entries[:1])
+    assert entries[0].active and not entries[0].stopping
     for entry in entries:
         lab.training.pause(entry)
     with pytest.raises(Refusal, match="keep 4 runs here: delete some"):
@@ -98,6 +103,38 @@ def test_a_full_disk_is_reported_and_destroys_nothing(lab, monkeypatch):
     assert "No space left" in entry.unsaved
     assert {path: path.read_bytes() for path in (lab.store.folder / "cramped").iterdir()} == before
     assert entry.run.epoch == 3 and lab.download(entry)()
+    monkeypatch.undo()
+    lab.delete("cramped", lab.start("cramped", [LONG])[0].id)
+    assert not entry.unsaved
+    assert Store(lab.store.folder, lab.limits).entries("cramped")[entry.id].run.epoch == 3
+
+
+def test_a_deleted_runs_number_is_not_used_again(lab):
+    (doomed,) = lab.start("hasty", [LONG])
+    lab.delete("hasty", doomed.id)
+    (kept,) = lab.start("hasty", [resolve({"epochs": 1})])
+    wait_for(lambda: not kept.busy and not doomed.busy)
+    assert {path.stem for path in (lab.store.folder / "hasty").iterdir()} == {kept.id} != {doomed.id}
+
+
+def test_a_run_on_pairs_that_never_began_goes_on_after_a_restart(lab, words_file):
+    file = lab.pairs_file("early", lab.store.keep_file("early", words_file.read_bytes()), "words.csv", {})
+    entry = Entry("", "early", "waiting", resolve({"task": "pairs", "hidden": 8, "epochs": 1}), pairs=file)
+    lab.store.add(entry)
+    lab.store.describe(entry)
+    (again,) = Store(lab.store.folder, lab.limits).entries("early").values()
+    lab.training.resume([again], "early")
+    assert lab.crowd([again])[0] == 1
+    wait_for(lambda: not again.busy)
+    assert again.run.ending == "finished"
+
+
+def test_an_uploaded_run_meets_the_limits_before_it_trains(lab):
+    settings = resolve({"hidden": 300})
+    content = runfile.to_bytes(trainer.begin(settings, dataset.generate(settings)))
+    entry = asyncio.run(lab.upload("large", lab.store.keep_file("large", content), "large.safetensors"))
+    with pytest.raises(Refusal, match="at most 256"):
+        lab.training.resume([entry], "large")
 
 
 def test_a_killed_server_leaves_no_process_and_its_run_comes_back_paused(tmp_path):

@@ -100,3 +100,11 @@ def test_the_limits_admit_every_slider_at_its_maximum_and_the_lesson():
         Limits().check_run(
             resolve({"length": 50, "hidden": 256, "layers": 4, "examples": 200_000, "epochs": 100})
         )
+
+
+def test_a_link_may_name_your_own_pairs():
+    assert link.parse("task=pairs&epochs=3", {}, Limits().check_run) == (
+        {"task": "pairs", "epochs": 3},
+        {},
+        [],
+    )

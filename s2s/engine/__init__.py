@@ -5,6 +5,7 @@ makes the same settings give the same weights on the page and on the command lin
 """
 
 import contextlib
+import gc
 import os
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -17,9 +18,12 @@ os.environ["XLA_FLAGS"] = " ".join((*_XLA_FLAGS, os.environ.get("XLA_FLAGS", "")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
-import tensorflow as tf
+import keras  # noqa: E402, F401
+import tensorflow as tf  # noqa: E402
 
 with contextlib.suppress(RuntimeError):  # too late, if the user's own code has run TensorFlow already
     tf.config.set_visible_devices([], "GPU")
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
+
+gc.freeze()  # these libraries' objects never go, so the collector need not walk them at every pass

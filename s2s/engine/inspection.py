@@ -6,6 +6,7 @@ import tensorflow as tf
 from s2s.dataset import Dataset
 from s2s.engine.answers import true_answers
 from s2s.engine.decoding import Decoder
+from s2s.engine.exam import Exam
 from s2s.engine.search import Choice
 from s2s.errors import Refusal
 from s2s.insights import Beam, Candidate, Decoding, Hypothesis, Inside, WhatIf
@@ -26,7 +27,9 @@ class Probe:
         self.source = tuple(run.facts.source_vocabulary.raw(self.sources.values.tolist()))
         self.encoded = self.decoder.encode(self.sources, ONLY_ROW)
         self.limits = self.decoder.limits(self.sources.lengths)
-        truth = true_answers(run.settings.problem, data, source)[:1]
+        truth = true_answers(run.settings.problem, data, source)
+        if len(truth) > 1:  # any is right, so set the answer against the nearest
+            truth = (Exam(run.settings, run.facts, {source: truth}).sit(self.decoder)[0].expected,)
         self.truth = run.facts.encode_targets(run.settings, truth).values if truth else None
         self.expected = None if self.truth is None else tuple(self.vocabulary.raw(self.truth.tolist()))
 
@@ -76,8 +79,9 @@ def inside(run: Run, data: Dataset | None, source: str) -> Inside:
     )
     context = None
     if encoder and decoder:
-        top = encoded.traces[-(len(encoder) // run.settings.layers) :]  # one layer, or its two directions
-        context = np.sum([trace.last[0].numpy()[0] for trace in top], axis=0)
+        last = np.array([[part.numpy()[0] for part in trace.last] for trace in encoded.traces])
+        last = last.reshape(run.settings.layers, -1, *last.shape[1:]).sum(axis=1)  # two directions are added
+        context = last[-1, 0] if run.settings.architecture.feed == "context" else last.ravel()
     attention = None if decoded.attention is None else decoded.attention.numpy()[0]
     return Inside(decoding, probe.expected, context, attention, encoder, decoder)
 

@@ -25,7 +25,8 @@ def _watched(settings: Settings, data: Dataset) -> tuple[Exam, list[int]]:
     """The held-out sources that are scored at every point, and which of them are the fixed examples."""
     exam = Exam(settings, data.facts, data.sample(1000, tokens=10_000))
     distance = np.abs(exam.targets.lengths[:50] - READABLE_TOKENS)
-    return exam, np.argsort(distance, kind="stable")[:EXAMPLES].tolist()
+    several_answers = [len(targets) > 1 for _, targets in exam.questions[:50]]  # these come last
+    return exam, np.lexsort((distance, several_answers))[:EXAMPLES].tolist()
 
 
 def record(run: Run, data: Dataset, started: float) -> Run:
@@ -59,7 +60,7 @@ def record(run: Run, data: Dataset, started: float) -> Run:
     run = replace(
         run,
         points=(*run.points, point),
-        examples=tuple((exam.questions[row][0], exam.questions[row][1][0]) for row in fixed),
+        examples=tuple((rows[row].source, rows[row].expected) for row in fixed),
         frames=_thinned((*run.frames, frame)),
         tally=(),
         seconds=point.seconds,

@@ -14,5 +14,6 @@ class Traced:
 
     def __call__(self, *arguments: Any) -> Any:
         # The public call checks every argument against its spec, which takes longer than a step of decoding.
-        tensors = [tf.convert_to_tensor(part) for part in tf.nest.flatten(arguments) if part is not None]
+        parts = (part for part in tf.nest.flatten(arguments) if part is not None)
+        tensors = [part if isinstance(part, tf.Tensor) else tf.constant(part) for part in parts]
         return self._graph._call_flat(tensors, self._graph.captured_inputs)

@@ -12,6 +12,7 @@ from s2s.lab.turns import Job
 from s2s.run import Run
 from s2s.settings import Settings
 
+NO_PAIRS = "This run came without its pairs: give it the same file in the Runs tab."
 SCORING = 1.25  # scoring adds about a quarter to the time of the steps
 
 
@@ -78,6 +79,6 @@ class Entry:
     def seconds_left(self, pace: float) -> float:
         """Of one core's work: measured once there is enough to go on, and estimated until then."""
         run = self.run
-        if run and run.training_seconds > 0.05:
+        if run and run.step and run.training_seconds > 0.05:
             return SCORING * run.training_seconds / run.step * (run.last_step - run.step)
         return pace * run_seconds(self.settings, run.facts if run else self.facts)

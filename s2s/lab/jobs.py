@@ -1,6 +1,5 @@
 """What the workers do. Only they import this, since it loads TensorFlow."""
 
-import gc
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -11,7 +10,7 @@ from s2s.engine import answers, inspection, progress, trainer
 from s2s.engine.network import network_for
 from s2s.errors import Refusal
 from s2s.evaluation import Evaluation
-from s2s.lab.entry import PairsFile
+from s2s.lab.entry import NO_PAIRS, PairsFile
 from s2s.lab.preview import Preview
 from s2s.pairs import Pairs, describe, read_pairs_file
 from s2s.run import Run
@@ -31,7 +30,6 @@ def warm_up(settings: Settings, trains: bool) -> None:
         train(settings, None, None, 1, None)
     else:
         _ = network_for(settings, dataset.generate(settings).facts).step
-    gc.freeze()  # TensorFlow's own objects never go, so the collector need not walk them at every pass
 
 
 def prepare(settings: Settings) -> None:
@@ -105,5 +103,5 @@ def _examples(settings: Settings, file: PairsFile | None) -> Dataset | None:
 
 def _needed(settings: Settings, file: PairsFile | None) -> Dataset:
     if not (data := _examples(settings, file)):
-        raise Refusal("This run came without its pairs: give it the same file in the Runs tab.")
+        raise Refusal(NO_PAIRS)
     return data

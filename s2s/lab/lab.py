@@ -41,6 +41,7 @@ class Lab:
     def close(self) -> None:
         self.pool.close()
         self.training.close()
+        self.store.save_what_is_unsaved()
 
     def mine(self, visitor: str) -> list[Entry]:
         """Newest first."""
@@ -79,22 +80,25 @@ class Lab:
         facts: Facts | None = None,
         slow: bool = False,
         one_epoch: bool = False,
+        replacing: Sequence[Entry] = (),
     ) -> list[Entry]:
-        """One run, or the runs of a comparison: all of them or none."""
-        for settings in planned:
-            self.limits.check_run(settings, facts)
-        size = BYTES_FOR_A_PARAMETER * sum(estimate.parameters(settings, facts) for settings in planned)
-        self.store.check_room(visitor, len(planned), size)
-        self.training.check_places(visitor, len(planned))
+        """One run, or the runs of a comparison: all of them or none. Those that they replace are stopped."""
         group, entries = secrets.token_hex(8) if len(planned) > 1 else "", []
         for settings in planned:
+            self.limits.check_run(settings, facts)
             length = settings.length_text * bool(settings.problem.longest_trained)
-            about = f"{pairs.name if pairs else settings.task} {length}"
-            entry = self._new(
-                visitor, f"{settings.model}, {about.strip()}, hidden {settings.hidden}", settings
+            about = f"{pairs.name if pairs else settings.task} {length}".strip()
+            name = f"{settings.model}, {about}, hidden {settings.hidden}"
+            entries.append(
+                Entry("", visitor, name, settings, group=group, pairs=pairs, facts=facts, slow=slow)
             )
-            entry.group, entry.pairs, entry.facts, entry.slow = group, pairs, facts, slow
-            entries.append(entry)
+        size = BYTES_FOR_A_PARAMETER * sum(estimate.parameters(settings, facts) for settings in planned)
+        self.store.check_room(visitor, len(planned), size)
+        self.training.check_places(visitor, entries, replacing)
+        for entry in replacing:
+            self.training.stop(entry)
+        for entry in entries:
+            self.store.add(entry)
         self.training.resume(entries, visitor, one_epoch)
         for entry in entries:
             try:
@@ -122,7 +126,7 @@ class Lab:
 
     def train_further(self, visitor: str, id: object, epochs: object) -> Entry:
         entry, more = self.own(visitor, id), SPECS["epochs"].read(epochs)
-        self.limits.check_run(replace(entry.settings, epochs=more), trained(entry).facts)
+        trained(entry)
         self.training.resume([entry], visitor, more=more)
         return entry
 
@@ -137,6 +141,7 @@ class Lab:
         entry = self.own(visitor, id)
         self.store.delete(entry)
         self.training.pause(entry)
+        self.store.save_what_is_unsaved()  # there may be room now
 
     def download(self, entry: Entry) -> Callable[[], bytes]:
         run = trained(entry)
@@ -152,7 +157,8 @@ class Lab:
         if estimate.parameters(run.settings, run.facts) > 2 * self.limits.parameters:
             raise Refusal(f"{name} claims a model too large to open here.")
         await self.questions.ask(visitor, "lab.jobs:check_weights", (run.to_answer(),), quick=True)
-        entry = self._new(visitor, name.removesuffix(runfile.SUFFIX), run.settings)
+        entry = Entry("", visitor, name.removesuffix(runfile.SUFFIX)[:LONGEST_NAME], run.settings)
+        self.store.add(entry)
         await asyncio.to_thread(self.store.checkpoint, entry, run)
         entry.run = run if entry.unsaved else light(run)
         return entry
@@ -166,6 +172,8 @@ class Lab:
         entry = self.own(visitor, id)
         if entry.settings.problem.generated:
             raise Refusal(f"{entry.name} makes its own examples, so it needs no file.")
+        if trained(entry).facts.validated:
+            raise Refusal("This run had a validation file too, so go on with it on the command line.")
         options = dict(file.options) | splits_of(entry.settings)
         file = file._replace(options=tuple(sorted(options.items())))
         await self.questions.ask(visitor, "lab.jobs:check_pairs", (light(trained(entry)), file))
@@ -181,9 +189,3 @@ class Lab:
         # Turns are equal, so each other visitor takes as much as these runs do, or finishes first.
         shared = sum(min(seconds, sum(own)) for seconds in work.values()) / self.pool.trainers
         return len(work), max(shared, max(own))
-
-    def _new(self, visitor: str, name: str, settings: Settings) -> Entry:
-        number = 1 + max(map(int, self.store.entries(visitor)), default=0)
-        entry = Entry(str(number), visitor, normalise(name)[:LONGEST_NAME], settings)
-        self.store.add(entry)
-        return entry

@@ -13,6 +13,7 @@ from s2s.errors import Refusal
 from s2s.settings import SPECS, Settings
 
 MOST_WORKERS = 8
+USUAL_BEAM = 4
 MEGABYTES_FOR_A_WORKER = 1500
 
 
@@ -35,10 +36,12 @@ class Limits:
     run_minutes: float = 360.0  # by the estimate, on one core
     step_seconds: float = 2.0  # a step cannot be interrupted, so this bounds the wait for a turn
     parameters: int = 8_000_000
-    visitor_active_runs: int = 24
+    visitor_active_runs: int = 72  # the largest comparison
     visitor_stored_runs: int = 200
     visitor_megabytes: float = 300.0
-    server_active_runs: int = 150
+    server_active_visitors: int = 150
+    server_active_runs: int = 1500
+    server_parameters: int = 150_000_000  # of all the active runs, which are held in memory
     server_megabytes: float = 10_000.0
     unwatched_minutes: float = 5.0
 
@@ -74,6 +77,11 @@ class Limits:
             raise Refusal(
                 f"One step of this run would hold others up for too long: reduce the batch size, {smaller}."
             )
+        if (
+            settings.beam > USUAL_BEAM
+            and estimate.final_score_seconds(settings, facts) > 15 * self.step_seconds
+        ):
+            raise Refusal("Scoring this run would hold others up for too long: reduce the beam width.")
         if (seconds := estimate.run_seconds(settings, facts)) > 60 * self.run_minutes:
             raise Refusal(
                 f"This run would take about {estimate.duration(seconds)}, and the most on this server is "

@@ -49,7 +49,9 @@ class Process:
     @property
     def megabytes(self) -> float:
         try:
-            return psutil.Process(self.pid).memory_info().rss / 1e6
+            process = psutil.Process(self.pid)
+            behind_launcher = process.children() if psutil.WINDOWS else []
+            return sum(each.memory_info().rss for each in (process, *behind_launcher)) / 1e6
         except psutil.Error:
             return 0
 

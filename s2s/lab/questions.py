@@ -4,6 +4,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any
 
 from s2s import evaluation
@@ -21,6 +22,7 @@ REMEMBERED = 400
 MOST_WAITING = 200  # jobs of one visitor
 TOKENS_IN_A_JOB = 40_000  # a long test is cut into jobs, so that others get turns in between
 ROWS_KEPT = 10
+MOST_PAIRS_READ_QUICKLY = 20_000
 SHORT_INPUT = 120  # characters; what is seen inside a longer one is too large to remember
 
 
@@ -34,8 +36,10 @@ class Questions:
 
     async def look(self, visitor: str, entry: Entry, name: str, source: Any, *more: Any) -> Any:
         small = len(source) <= SHORT_INPUT and (name != "inside" or entry.shipped)
+        # A look needs the run's examples, and reading a large file would hold up everyone's predictions.
+        quick = not entry.pairs or trained(entry).facts.training_count <= MOST_PAIRS_READ_QUICKLY
         return await self._about(
-            visitor, entry, "lab.jobs:look", (entry.pairs, name, source, *more), True, small
+            visitor, entry, "lab.jobs:look", (entry.pairs, name, source, *more), quick, small
         )
 
     async def beam(self, visitor: str, entry: Entry, source: str, width: int) -> Any:
@@ -59,15 +63,14 @@ class Questions:
             return await self._about(
                 visitor, entry, "lab.jobs:on_held_out", (entry.pairs, rows), False, not every_row
             )
-        groups = []
-        for part in _parts(
-            lengths, count
-        ):  # one after another, so that a visitor who leaves costs nothing more
+        groups, entry = [], replace(entry)  # as it is now, so that every length is tested on the same weights
+        # One part after another, so that a visitor who leaves costs nothing more.
+        for part in _parts(lengths, count, entry.settings.beam):
             arguments = (part, count, None, rows)
             groups += await self._about(
                 visitor, entry, "engine.answers:at_lengths", arguments, False, not every_row
             )
-        return Evaluation(task.grouped_by, tuple(groups), (entry.settings.min_length, entry.settings.length))
+        return Evaluation(task.grouped_by, tuple(groups), evaluation.trained_range(trained(entry)))
 
     async def preview(self, visitor: str, file: PairsFile) -> Preview:
         return await self.ask(visitor, "lab.jobs:preview", (file,), key=file)
@@ -127,11 +130,11 @@ def trained(entry: Entry) -> Run:
     return entry.run
 
 
-def _parts(lengths: Sequence[int], count: int | None) -> list[tuple[int, ...]]:
+def _parts(lengths: Sequence[int], count: int | None, beam: int) -> list[tuple[int, ...]]:
     parts: list[tuple[int, ...]] = []
     tokens = TOKENS_IN_A_JOB
     for length in lengths:
-        size = length * (count or evaluation.sequences_at(length))
+        size = beam * length * (count or evaluation.sequences_at(length))
         if tokens + size > TOKENS_IN_A_JOB:
             parts.append(())
             tokens = 0

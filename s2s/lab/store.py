@@ -33,6 +33,7 @@ class Store:
         self._entries: dict[str, dict[str, Entry]] = {}
         self._seen: dict[str, float] = {}
         self._bytes: dict[str, int] = {}
+        self._numbers: dict[str, int] = {}
         for path in folder.glob("*/*"):
             self._bytes[path.parent.name] = self._bytes.get(path.parent.name, 0) + path.stat().st_size
 
@@ -67,8 +68,12 @@ class Store:
             )
 
     def add(self, entry: Entry) -> None:
+        """It gets a new number: a deleted run's may still be on a slice that is in a worker."""
         with self._lock:
-            self._entries[entry.owner] = self.entries(entry.owner) | {entry.id: entry}
+            known = self.entries(entry.owner)
+            self._numbers[entry.owner] = 1 + max([self._numbers.get(entry.owner, 0), *map(int, known)])
+            entry.id = str(self._numbers[entry.owner])
+            self._entries[entry.owner] = known | {entry.id: entry}
 
     def describe(self, entry: Entry) -> None:
         """Write what the run's own file does not hold."""
@@ -91,6 +96,11 @@ class Store:
             entry.unsaved = str(refusal)
         entry.saved = time.monotonic()
 
+    def save_what_is_unsaved(self) -> None:
+        for entry in [entry for entries in list(self._entries.values()) for entry in entries.values()]:
+            if entry.unsaved and entry.run and not entry.busy:
+                self.checkpoint(entry, entry.run)
+
     def whole(self, entry: Entry) -> Run | None:
         """The run with its arrays."""
         run = entry.run
@@ -102,6 +112,7 @@ class Store:
         with self._lock:
             kept = {id: each for id, each in self.entries(entry.owner).items() if id != entry.id}
             self._entries[entry.owner] = kept
+            self._numbers[entry.owner] = max(self._numbers.get(entry.owner, 0), int(entry.id))
             for suffix in (".json", runfile.SUFFIX):
                 self._remove(self._path(entry, suffix))
             if entry.pairs:
@@ -180,6 +191,7 @@ class Store:
             entries = self._entries.get(visitor, {}).values()
             if time.monotonic() - seen > FORGET_AFTER and not any(e.busy or e.unsaved for e in entries):
                 self._entries.pop(visitor, None)
+                self._numbers.pop(visitor, None)
                 del self._seen[visitor]
 
 

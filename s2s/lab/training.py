@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 
 from s2s import plan
 from s2s.errors import Refusal
-from s2s.estimate import run_seconds
-from s2s.lab.entry import SCORING, Entry, PairsFile
+from s2s.estimate import parameters, run_seconds
+from s2s.lab.entry import NO_PAIRS, SCORING, Entry, PairsFile
 from s2s.lab.limits import Limits
 from s2s.lab.pool import Pool
 from s2s.lab.store import Store, light
@@ -23,10 +24,11 @@ SLICE_SECONDS = 0.12
 SLICE_SECONDS_FOR_A_MILLION_PARAMETERS = 0.3  # a large run costs more to hand over
 CHECKPOINT_SECONDS = 5.0
 SLOW_MOTION_SECONDS = 0.7
+SLOWEST_PACE = 4.0
 
 
 def shape_of(settings: Settings, pairs: PairsFile | None) -> Hashable:
-    return compiled_shape(settings), pairs
+    return repr((compiled_shape(settings), pairs))  # text, which is quick to look up at every turn
 
 
 class Training:
@@ -40,16 +42,26 @@ class Training:
         with self._lock:
             return list(self._busy)
 
-    def check_places(self, visitor: str, count: int) -> None:
-        active = [entry for entry in self.busy() if entry.active and not entry.stopping]
-        if sum(entry.payer == visitor for entry in active) + count > self.limits.visitor_active_runs:
+    def check_places(self, visitor: str, entering: Sequence[Entry], leaving: Sequence[Entry] = ()) -> None:
+        limits = self.limits
+        staying = {entry for entry in self.busy() if entry.active and not entry.stopping} - {
+            *entering,
+            *leaving,
+        }
+        if sum(entry.payer == visitor for entry in staying) + len(entering) > limits.visitor_active_runs:
             raise Refusal(
-                f"You can train {self.limits.visitor_active_runs} runs at once: stop some, "
+                f"You can train {limits.visitor_active_runs} runs at once: stop some, "
                 "or compare fewer models, seeds or values."
             )
-        if len(active) + count > self.limits.server_active_runs:
+        active = [*staying, *entering]
+        weights = sum(e.run.parameters if e.run else parameters(e.settings, e.facts) for e in active)
+        if (
+            len({visitor, *(entry.payer for entry in staying)}) > limits.server_active_visitors
+            or len(active) > limits.server_active_runs
+            or weights > limits.server_parameters
+        ):
             raise Refusal(
-                f"The lab is full, with {len(active)} runs training: wait a minute, then try again."
+                f"The lab is full, with {len(staying)} runs training: wait a minute, then try again."
             )
 
     def resume(
@@ -57,20 +69,25 @@ class Training:
     ) -> None:
         """Start or go on: to the end of the plan, for one epoch, or for `more` epochs beyond it."""
         with self._lock:
-            self.check_places(visitor, sum(not entry.active for entry in entries))
+            self.check_places(visitor, entries)
             for entry in entries:
-                if entry.job and (more or entry.stopping):
-                    raise Refusal("This run is still training: wait for it to finish, or stop it first.")
-                if not entry.settings.problem.generated and not entry.pairs:
-                    raise Refusal("This run came without its pairs: give it the same file in the Runs tab.")
+                self._check_resumable(entry, more)
                 run = self.store.whole(entry)
                 entry.run = run = run.continued(more) if run and (run.ending or more) else run
                 entry.until = math.floor(run.epoch if run else 0) + 1 if one_epoch else None
                 entry.active, entry.payer, entry.note = True, visitor, ""
                 entry.watched = entry.saved = time.monotonic()
-                self._busy.add(entry)
                 if not entry.job:
                     self._send(entry)
+
+    def _check_resumable(self, entry: Entry, more: int | None) -> None:
+        if entry.job and (more or entry.stopping):
+            raise Refusal("This run is still training: wait for it to finish, or stop it first.")
+        if not entry.settings.problem.generated and not entry.pairs:
+            raise Refusal(NO_PAIRS)
+        if run := entry.run:  # it may have been uploaded, and never have met the limits
+            epochs = more or max(1, run.epochs - math.floor(run.epoch))
+            self.limits.check_run(replace(entry.settings, epochs=epochs), run.facts)
 
     def pause(self, entry: Entry) -> None:
         """The slice in hand is kept."""
@@ -82,12 +99,12 @@ class Training:
         with self._lock:
             if entry.ended or entry.stopping:
                 return
+            if not entry.job:
+                entry.run = self.store.whole(entry)
             entry.stopping, entry.active, entry.payer = True, True, entry.payer or entry.owner
-            self._busy.add(entry)
             if entry.job:
                 self._hurry(entry)
             else:
-                entry.run = self.store.whole(entry)
                 self._send(entry)
 
     def close(self) -> None:
@@ -116,6 +133,7 @@ class Training:
             if run and entry.slow and not run.tally:
                 job.not_before += SLOW_MOTION_SECONDS
         entry.job = job
+        self._busy.add(entry)
         job.future.add_done_callback(partial(self._returned, entry))
         self.pool.submit(job)
 
@@ -127,21 +145,23 @@ class Training:
             entry.run = future.result()
         run, now = entry.run, time.monotonic()
         if run and run.ending == "finished" and len(run.segments) == 1 and run.training_seconds > 0.1:
-            self.pace += 0.5 * (
-                SCORING * run.training_seconds / run_seconds(run.settings, run.facts) - self.pace
-            )
-        if failure or entry.ended or (run and entry.until and run.epoch >= entry.until):
-            entry.active = False
-        elif now - entry.watched > 60 * self.limits.unwatched_minutes and not entry.stopping:
-            entry.active = False
-            entry.note = f"Nobody had watched it for {self.limits.unwatched_minutes:g} minutes."
-        saving = bool(run and entry.owner) and (not entry.active or now - entry.saved > CHECKPOINT_SECONDS)
-        if run and saving:
-            self.store.checkpoint(entry, run)
+            pace = SCORING * run.training_seconds / run_seconds(run.settings, run.facts)
+            self.pace = (self.pace + min(pace, SLOWEST_PACE)) / 2
+        with self._lock:
+            stepped = run and entry.until and run.epoch >= entry.until
+            if failure or entry.ended or (stepped and not entry.stopping):
+                entry.active = False
+            elif not entry.stopping and now - entry.watched > 60 * self.limits.unwatched_minutes:
+                entry.active = False
+                entry.note = f"Nobody had watched it for {self.limits.unwatched_minutes:g} minutes."
+            if entry.active and now - entry.saved < CHECKPOINT_SECONDS:
+                return self._send(entry)
+        if run and entry.owner:
+            self.store.checkpoint(entry, run)  # without the lock, since a disk can be slow
         with self._lock:
             if entry.active and not entry.ended:
                 return self._send(entry)
-            if run and saving and not entry.unsaved:
+            if run and entry.owner and not entry.unsaved:
                 entry.run = light(run)
             entry.job, entry.active, entry.stopping = None, False, False
             self._busy.discard(entry)

@@ -1,6 +1,7 @@
 """Whose job goes next. Turns are fair between visitors, and compiled code is reused where it can be."""
 
 import time
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -61,7 +62,7 @@ class Turns:
         due = [job for job in self.waiting if job.not_before <= now]
         mine = [job for job in due if job.quick != seat.trains or (job.quick and not answering)]
         warm = [job for job in mine if job.shape is None or job.shape in seat.shapes]
-        cold = [job for job in mine if job not in warm] if len(warm) < len(mine) else []
+        cold = [job for job in mine if not (job.shape is None or job.shape in seat.shapes)]
         choices = warm + self._worth_compiling(seat, cold, bool(warm), now)
         if not choices:
             return None
@@ -84,11 +85,13 @@ class Turns:
         if others and (crowded or (has_work and self._last_to_compile is seat)):
             patience = PATIENCE * (4 if has_work else 1)
         chosen = []
+        backlog: dict[Hashable, float] = defaultdict(float)
+        for job in cold:
+            backlog[job.shape] += job.seconds_left
         for job in (job for job in cold if now - job.not_before >= patience):
             holders = [other for other in others if job.shape in other.shapes]
-            backlog = sum(each.seconds_left for each in cold if each.shape == job.shape) if holders else 0
             held_up = all(other.job and not other.job.compiling for other in holders)
-            if not holders or (held_up and not has_work and backlog > COMPILE_SECONDS):
+            if not holders or (held_up and not has_work and backlog[job.shape] > COMPILE_SECONDS):
                 chosen.append(job)
         return chosen
 

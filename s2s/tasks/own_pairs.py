@@ -42,6 +42,9 @@ class OwnPairs(Task):
     def solve(self, source: str) -> None:
         return None
 
+    def typical_tokens(self, length: int) -> tuple[int, int]:
+        return 10, 10  # a guess, for as long as no file has been read
+
     def parse(self, typed: str) -> str:
         source = normalise(typed)
         count = len(self.source_tokens(source))

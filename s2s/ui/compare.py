@@ -20,7 +20,7 @@ from s2s.ui.form import SLIDERS, Form, despite
 from s2s.ui.own_pairs import OwnPairsPanel
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
 from s2s.ui.status import expected
-from s2s.ui.watching import Controls
+from s2s.ui.watching import Controls, and_then
 from s2s.ui.wiring import Changes, Page, Visit, edited, html
 from s2s.views import comparing, export
 from s2s.views.markup import problem
@@ -86,8 +86,18 @@ class CompareTab:
         for name, trigger, handler, inputs in (
             ("compare", self.compare.click, self._compare, [*choices, *shown]),
             ("compare_runs", self.existing.click, self._existing, self.runs.widgets),
-            ("pause_comparison", self.controls.pause.click, self._pause, shown),
-            ("stop_comparison", self.controls.stop.click, self._stop, shown),
+            (
+                "pause_comparison",
+                self.controls.pause.click,
+                and_then(self.controls.pause_or_resume, self._watch),
+                shown,
+            ),
+            (
+                "stop_comparison",
+                self.controls.stop.click,
+                and_then(self.controls.stop_all, self._watch),
+                shown,
+            ),
             ("watch_comparison", selected, self._watch, shown),
         ):
             event = page.on(name, [trigger], handler, inputs, outputs, self.problems, "compare")
@@ -140,25 +150,16 @@ class CompareTab:
 
     async def _compare(self, visit: Visit) -> AsyncIterator[Changes]:
         planned, file, facts = await self._plan(visit)
-        if _one_plan(self.controls.entries(visit)):
-            self.controls.stop_all(visit)
-        async for changes in self._follow(visit, self.lab.start(visit.visitor, planned, file, facts)):
+        leaving = self.controls.unfinished(visit) if _one_plan(self.controls.entries(visit)) else []
+        async for changes in self._follow(
+            visit, self.lab.start(visit.visitor, planned, file, facts, replacing=leaving)
+        ):
             yield changes
 
     async def _existing(self, visit: Visit) -> AsyncIterator[Changes]:
         entries = self.runs.entries(visit)
         comparison.check_existing([entry.settings for entry in entries])
         async for changes in self._follow(visit, entries):
-            yield changes
-
-    async def _pause(self, visit: Visit) -> AsyncIterator[Changes]:
-        self.controls.pause_or_resume(visit)
-        async for changes in self._watch(visit):
-            yield changes
-
-    async def _stop(self, visit: Visit) -> AsyncIterator[Changes]:
-        self.controls.stop_all(visit)
-        async for changes in self._watch(visit):
             yield changes
 
     async def _watch(self, visit: Visit) -> AsyncIterator[Changes]:

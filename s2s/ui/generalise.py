@@ -114,9 +114,12 @@ class GeneraliseTab:
                 whole = replace(
                     asked, groups=tuple(sorted(asked.groups + more.groups, key=lambda g: g.label))
                 )
-            return Tested(entry.label, run, asked, whole)
+            so_far = "" if run.ending else f", at epoch {run.epoch:.3g} of {run.epochs}"
+            return Tested(entry.label + so_far, run, asked, whole)
 
-        return await asyncio.gather(*map(one, entries))
+        return await asyncio.gather(
+            *(one(replace(entry)) for entry in entries)
+        )  # copies: they may be training
 
     async def _closer(self, visit: Visit) -> Changes:
         return {self.closer: generalising.closer_look(await self._tested(visit), visit.text(self.label))}

@@ -50,7 +50,7 @@ class InspectTab:
                 "head": gr.Radio([MEAN], value=MEAN, label="Head", **picker),
             }
         self.view = html(while_waiting(self.lab, ""), _OPENS_A_FAILURE)
-        self.downloads = Downloads(FIGURES)
+        self.downloads, self.problems = Downloads(FIGURES), html()
         self.inputs = [*self.run.widgets, self.typed, self.look, *self.controls.values()]
 
     def wire(self, selected: Any) -> None:
@@ -69,7 +69,7 @@ class InspectTab:
             ("inspect", asked, self._show, {}),
         ):
             self.page.on(name, triggers, handler, self.inputs, outputs, self.view, "inspect", browser)
-        self.downloads.wire(self.page, "inside", self._file, self.inputs, html())
+        self.downloads.wire(self.page, "inside", self._file, self.inputs, self.problems)
 
     async def _open(self, visit: Visit) -> Changes:
         chosen = self.run.refresh(visit)

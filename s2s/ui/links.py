@@ -91,6 +91,8 @@ class Links:
             fields[name] = None if value in ("nothing", False) and name != "lesson_seed" else value
         if tab in self.pickers:  # a visitor's own runs are theirs alone
             fields["runs"] = ",".join(id for id in self.pickers[tab].ids(visit) if id in shipped.NAMES)
+        if tab == "inspect" and not self.tabs.inspect.run.entries(visit)[0].settings.problem.generated:
+            del fields["source"]  # it may be one of the visitor's pairs
         if tab == "compare":
             fields |= self.tabs.compare.form.given(visit)
         elif tab != "lesson":
@@ -113,7 +115,7 @@ class Links:
         if tab == "compare":
             changes |= tabs.compare.show_settings(view.get("models", DEFAULT_COMPARISON), settings)
             changes[tabs.compare.values] = gr.update(value=view.get("values", ""), visible="vary" in view)
-        elif settings:
+        elif settings or problems:
             changes |= tabs.train.show_settings(settings)
         elif latest := next((entry for entry in lab.mine(visit.visitor) if not entry.group), None):
             changes |= tabs.train.show_settings_of(latest)

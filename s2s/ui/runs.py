@@ -7,6 +7,7 @@ from typing import Any
 import gradio as gr
 
 from s2s import runfile, shipped
+from s2s.errors import Refusal
 from s2s.lab.entry import Entry
 from s2s.ui.own_pairs import uploaded
 from s2s.ui.pickers import Downloads, File, RunPicker
@@ -130,10 +131,12 @@ class RunsTab:
         return await self._list(visit, f"Uploaded {entry.name}.")
 
     async def _attach(self, visit: Visit) -> Changes:
-        file = self.lab.pairs_file(
-            visit.visitor, *uploaded(visit, self.file), self.train.pairs.reading(visit)
-        )
-        await self.lab.attach(visit.visitor, self._entry(visit).id, file)
+        id, sent = self._entry(visit).id, uploaded(visit, self.file)
+        try:
+            await self.lab.attach(visit.visitor, id, self.lab.pairs_file(visit.visitor, *sent, {}))
+        except Refusal:  # it may have been read with other columns, which are chosen in the Train tab
+            reading = self.train.pairs.reading(visit)
+            await self.lab.attach(visit.visitor, id, self.lab.pairs_file(visit.visitor, *sent, reading))
         return await self._list(visit, "It has its pairs again, and can be tested and trained further.")
 
     async def _file(self, visit: Visit, _: str) -> File:

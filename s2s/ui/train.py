@@ -9,18 +9,17 @@ import gradio as gr
 from s2s import estimate, shipped
 from s2s.catalogue import MODELS
 from s2s.dataset import Facts
-from s2s.defaults import read, resolve, shortest_form
+from s2s.defaults import read, recipe_of, resolve, shortest_form
 from s2s.errors import Refusal
 from s2s.lab.entry import Entry, PairsFile
 from s2s.lab.questions import trained
-from s2s.recipes import RECIPES
 from s2s.settings import Settings
 from s2s.tasks import OwnPairs
 from s2s.ui.form import SLIDERS, Form, despite
 from s2s.ui.own_pairs import OwnPairsPanel
 from s2s.ui.pickers import FIGURES, Downloads, File
 from s2s.ui.status import describe, expected
-from s2s.ui.watching import Controls
+from s2s.ui.watching import Controls, and_then
 from s2s.ui.wiring import Changes, Page, Visit, html
 from s2s.views import export, training
 from s2s.views.diagram import model_card
@@ -80,8 +79,18 @@ class TrainTab:
             None, outputs=self.pairs.panel, js="() => (lab.showResults(), {__type__: 'update', open: false})"
         )
         self.stream("one_epoch", self.one_epoch.click, self._one_epoch, starting)
-        self.stream("pause", self.controls.pause.click, self._pause, [self.controls.shown])
-        self.stream("stop", self.controls.stop.click, self._stop, [self.controls.shown])
+        self.stream(
+            "pause",
+            self.controls.pause.click,
+            and_then(self.controls.pause_or_resume, self._watch),
+            [self.controls.shown],
+        )
+        self.stream(
+            "stop",
+            self.controls.stop.click,
+            and_then(self.controls.stop_all, self._watch),
+            [self.controls.shown],
+        )
         self.stream("watch", selected, self._watch, [self.controls.shown])  # also when the page loads
         page.on("slow", [self.slow.input], self._slow, [self.slow, self.controls.shown], [], self.problems)
         asking = [self.typed, self.controls.shown]
@@ -145,11 +154,11 @@ class TrainTab:
 
     async def _train(self, visit: Visit, one_epoch: bool = False) -> AsyncIterator[Changes]:
         settings, file, facts = await self._settle(visit)
-        self.lab.limits.check_run(settings, facts)
-        for entry in self.controls.unfinished(visit):
-            if entry.active and not entry.group:  # it leaves the screen, and keeps what it has learned
-                self.lab.training.stop(entry)
-        (entry,) = self.lab.start(visit.visitor, [settings], file, facts, visit[self.slow] is True, one_epoch)
+        # A run that is training leaves the screen, and keeps what it has learned.
+        leaving = [entry for entry in self.controls.unfinished(visit) if entry.active and not entry.group]
+        (entry,) = self.lab.start(
+            visit.visitor, [settings], file, facts, visit[self.slow] is True, one_epoch, leaving
+        )
         async for changes in self._follow(entry):
             yield changes
 
@@ -158,16 +167,6 @@ class TrainTab:
         if entries := self.controls.unfinished(visit):
             self.lab.training.resume(entries, visit.visitor, one_epoch=True)
         async for changes in self._watch(visit) if entries else self._train(visit, one_epoch=True):
-            yield changes
-
-    async def _pause(self, visit: Visit) -> AsyncIterator[Changes]:
-        self.controls.pause_or_resume(visit)
-        async for changes in self._watch(visit):
-            yield changes
-
-    async def _stop(self, visit: Visit) -> AsyncIterator[Changes]:
-        self.controls.stop_all(visit)
-        async for changes in self._watch(visit):
             yield changes
 
     async def _watch(self, visit: Visit) -> AsyncIterator[Changes]:
@@ -217,6 +216,7 @@ class TrainTab:
 
 
 def _card(settings: Settings, given: Mapping[str, Any]) -> Html:
-    task, recipe = settings.problem, RECIPES.get(str(given.get("recipe")))
-    about = note(task.summary, task.about_length() * (not task.same_length), recipe.summary if recipe else "")
+    task, recipe, chosen = settings.problem, recipe_of(settings), given.get("recipe")
+    origin = recipe.summary if recipe else f"Changed from the recipe {chosen}." if chosen else ""
+    about = note(task.summary, task.about_length() * (not task.same_length), origin)
     return join(model_card(MODELS.get(str(given.get("model")), settings.architecture), settings.task), about)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 
 import gradio as gr
 
@@ -13,12 +13,13 @@ from s2s.ui.status import describe
 from s2s.ui.wiring import Changes, Visit, hidden
 from s2s.views.markup import Html
 
-LOOK_EVERY, QUIET_AT_MOST = 0.03, 1.5  # seconds
+LOOK_EVERY, QUIET_AT_MOST, LONGEST_PAUSE = 0.03, 1.5, 5.0  # seconds
 FRAME_SECONDS, FRAME_SECONDS_FOR_A_RUN = (
     0.1,
     0.025,
 )  # a crowd gets fewer frames, so that drawing never starves it
 MOST_SHOWN = 100
+Watch = Callable[[Visit], AsyncIterator[Changes]]
 
 
 async def frames(lab: Lab, entries: Sequence[Entry]) -> AsyncIterator[Html]:
@@ -29,7 +30,7 @@ async def frames(lab: Lab, entries: Sequence[Entry]) -> AsyncIterator[Html]:
         yield line
         if not busy:
             return
-        pause = max(FRAME_SECONDS, FRAME_SECONDS_FOR_A_RUN * len(lab.training.busy()))
+        pause = min(max(FRAME_SECONDS, FRAME_SECONDS_FOR_A_RUN * len(lab.training.busy())), LONGEST_PAUSE)
         while any(entry.busy for entry in entries) and (waited := time.monotonic() - drawn) < max(
             pause, QUIET_AT_MOST
         ):
@@ -91,3 +92,12 @@ class Controls:
                     self.stop: gr.update(interactive=live),
                 }
             yield line, changes
+
+
+def and_then(action: Callable[[Visit], None], watch: Watch) -> Watch:
+    async def handler(visit: Visit) -> AsyncIterator[Changes]:
+        action(visit)
+        async for changes in watch(visit):
+            yield changes
+
+    return handler

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from s2s.evaluation import HOLDS, Evaluation, Group, score_table
 from s2s.run import Run
+from s2s.summary import LENGTH_IS_GIVEN
 from s2s.views import svg
 from s2s.views.chart import COLOURS, Chart, Series
 from s2s.views.markup import LONG_ROW, Html, answers_table, columns, join, note, section, table, tag
@@ -76,7 +77,7 @@ def scores(tested: Sequence[Tested]) -> Html:
         section(each.name, table(score_table(each.asked, not task.generated)), note(*each.asked.notes))
         for each in tested
     )
-    given = "The length is given: the model writes as many digits as it reads." * task.same_length
+    given = LENGTH_IS_GIVEN * task.same_length
     return join(columns(*tables), note("Brackets hold 95% intervals.", task.about_length(), given))
 
 

@@ -118,9 +118,10 @@ def as_fed(run: Run, source: str, target: str) -> Html:
     sources = facts.encode_sources(settings, [source]).values.tolist()
     targets = facts.encode_targets(settings, [target]).values.tolist()
     marks = facts.target_vocabulary.marks
+    pads = marks or len(settings.lengths) > 1
 
     def padded(tokens: list[str], width: int) -> Html:
-        missing = width + marks - len(tokens)
+        missing = (width + marks - len(tokens)) * pads
         more = (
             tag("span.note", f"and {missing - MOST_PADDING_SHOWN} more")
             if missing > MOST_PADDING_SHOWN
@@ -136,7 +137,8 @@ def as_fed(run: Run, source: str, target: str) -> Html:
     about = (
         "The source is fed last token first." * settings.reverse_source,
         _DECODER_IS_FED[settings.architecture.feed],
-        "Padding is masked, and never scored." if marks else "The length is given, so there is no end token.",
+        "Padding is masked, and never scored." * pads,
+        "The length is given, so there is no end token." * (not marks),
     )
     return join(token_rows(rows), note(*about))
 

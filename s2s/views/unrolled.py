@@ -16,86 +16,70 @@ _STAND_IN = {"zero": "0", "context": "context"}
 
 def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
     decoding, model = inside.decoding, run.settings.architecture
-    weights = None if inside.attention is None else inside.attention[-1, :, step].mean(axis=0)
-    cell = run.settings.cell.upper() if model.recurrent else "block"
-
-    def written(n: int) -> Html:
-        if n > step:
-            return chip("?", "later")
-        right = inside.expected is None or decoding.written[n : n + 1] == inside.expected[n : n + 1]
-        return chip(decoding.written[n], "wrong" if not right else "right" if inside.expected else "")
-
-    def column(
-        kind: str, above: object, states: dict[str, dict[str, np.ndarray]], n: int, below: object
-    ) -> Html:
-        shown = states and "later" not in kind
-        strip = _strip([*states.values()][-1]["hidden state"][n]) if shown else ""
-        return tag(
-            f"div.step.{kind}", tag("div.above", above), tag("div.cell", cell, strip), tag("div.below", below)
-        )
-
-    def when(n: int) -> str:
-        return "now" if n == step else "later" if n > step else "earlier"
-
     if model.link == "position":
-        steps = _window(len(decoding.source), step)
-        cells = [
-            column(
-                f"encoder.{'now' * (n == step) or 'earlier'}",
-                written(n),
-                inside.encoder,
-                n,
-                chip(decoding.source[n]),
-            )
-            for n in steps
-        ]
-        parts = [_side("Reader: one label for each position", cells, steps, len(decoding.source))]
+        sides = [_writer(run, inside, step, "Reader: one label for each position")]
     else:
-        steps = _window(
-            len(decoding.source), len(decoding.source) if weights is None else int(weights.argmax())
-        )
-        cells = [
-            column("encoder", _weight(weights, n), inside.encoder, n, chip(decoding.source[n])) for n in steps
-        ]
-        parts = [
-            _side(
-                "Encoder" + ", with attention now" * (weights is not None), cells, steps, len(decoding.source)
-            )
-        ]
-        if inside.context is not None:
-            parts.append(
-                tag(
-                    "div.side",
-                    tag("h4", "Context"),
-                    tag("div.context", _strip(inside.context), f"{len(inside.context)} numbers"),
-                )
-            )
-        steps, cells = _window(len(decoding.written), step), []
-        for n in steps:
-            fed = chip(_STAND_IN.get(model.feed) or ("?" if n > step else decoding.fed[n]))
-            cells.append(column(f"decoder.{when(n)}", written(n), inside.decoder, n, fed))
-        parts.append(_side("Decoder", cells, steps, len(decoding.written)))
-
-    given = f", fed {visible(decoding.fed[step])}" * model.reads_tokens
-    likeliest = section(
-        f"Step {step + 1}{given}: the likeliest tokens", probabilities(decoding.likeliest[step])
-    )
-    tokens = inside.expected or decoding.written
-    target = run.settings.problem.join(
-        [token for token in tokens if token in run.facts.target_vocabulary.ids]
-    )
-    raw = section(
-        "The raw tokens" if inside.expected else "The raw tokens, with its own answer as target",
-        as_fed(run, source, target),
-    )
-    stripes = (
-        note("The stripes in a box are its top layer's hidden state: blue is positive, orange negative.")
-        if inside.encoder
-        else ""
-    )
+        sides = [_encoder(run, inside, step), _context(run, inside), _writer(run, inside, step, "Decoder")]
+    stripes = "The stripes in a box are its top layer's hidden state: blue is positive, orange negative."
+    fed = f", fed {visible(decoding.fed[step])}" * model.reads_tokens
+    tokens = [
+        token for token in inside.expected or decoding.written if token in run.facts.target_vocabulary.ids
+    ]
+    raw = "The raw tokens, as in training" + ", with its own answer as target" * (not inside.expected)
     return join(
-        tag("div.unrolled" + ".parallel" * (not model.recurrent), *parts), stripes, columns(likeliest, raw)
+        tag("div.unrolled" + ".parallel" * (not model.recurrent), *sides),
+        note(stripes * model.recurrent),
+        columns(
+            section(f"Step {step + 1}{fed}: the likeliest tokens", probabilities(decoding.likeliest[step])),
+            section(raw, as_fed(run, source, run.settings.problem.join(tokens))),
+        ),
     )
+
+
+def _encoder(run: Run, inside: Inside, step: int) -> Html:
+    source = inside.decoding.source
+    weights = None if inside.attention is None else inside.attention[-1, :, step].mean(axis=0)
+    steps = _window(len(source), len(source) if weights is None else int(weights.argmax()))
+    boxes = [_box(run, "encoder", _weight(weights, n), inside.encoder, n, source[n]) for n in steps]
+    title = "Encoder" + ", both ways" * (len(inside.encoder) > run.settings.layers)
+    return _side(title + ", with attention now" * (weights is not None), boxes, steps, len(source))
+
+
+def _context(run: Run, inside: Inside) -> Html:
+    if inside.context is None:
+        return Html()
+    title = "Context" if run.settings.architecture.link == "vector" else "First state"
+    box = tag("div.context", _strip(inside.context), f"{len(inside.context)} numbers")
+    return tag("div.side", tag("h4", title), box)
+
+
+def _writer(run: Run, inside: Inside, step: int, title: str) -> Html:
+    """The side that gives the output: a decoder, or a labeller's one reader."""
+    decoding, expected, feed = inside.decoding, inside.expected, run.settings.architecture.feed
+    steps, boxes = _window(len(decoding.written), step), []
+    for n in steps:
+        verdict = (
+            "" if expected is None else "right" if (decoding.written[n],) == expected[n : n + 1] else "wrong"
+        )
+        written, now = chip("?") if n > step else chip(decoding.written[n], verdict), ".now" * (n == step)
+        if feed == "nothing":
+            boxes.append(_box(run, f"encoder{now}", written, inside.encoder, n, decoding.source[n]))
+        elif n > step:
+            boxes.append(_box(run, "decoder.later", written, {}, n, _STAND_IN.get(feed, "?")))
+        else:
+            boxes.append(
+                _box(run, f"decoder{now}", written, inside.decoder, n, _STAND_IN.get(feed, decoding.fed[n]))
+            )
+    return _side(title, boxes, steps, len(decoding.written))
+
+
+def _box(
+    run: Run, kind: str, above: Html, layers: dict[str, dict[str, np.ndarray]], n: int, fed: str
+) -> Html:
+    top = [*layers.values()][-(len(layers) // run.settings.layers) :]  # one layer, or its two directions
+    strip = _strip(np.concatenate([way["hidden state"][n] for way in top])) if top else ""
+    cell = run.settings.cell.upper() if run.settings.architecture.recurrent else "block"
+    return tag(f"div.step.{kind}", tag("div", above), tag("div.cell", cell, strip), tag("div", chip(fed)))
 
 
 def probabilities(candidates: Sequence[Candidate]) -> Html:
