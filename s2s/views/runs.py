@@ -8,14 +8,14 @@ from s2s.views.markup import Html, table
 
 
 def runs_table(entries: Sequence[Entry]) -> Html:
-    return table([("Run", "State", "Epochs", "Held-out exact match", "Parameters"), *map(_row, entries)])
+    return table([("Run", "Held-out exact match", "State", "Epochs", "Parameters"), *map(_row, entries)])
 
 
 def _row(entry: Entry) -> tuple[str, ...]:
-    run = entry.run
+    run, name = entry.run, entry.id if entry.shipped else entry.label
     ending = {"": "paused", "early": "finished early"}.get(run.ending, run.ending) if run else "paused"
-    state = " ".join(filter(None, ("training" if entry.busy else ending, entry.unsaved and "(not saved)")))
+    state = ("training" if entry.busy else ending) + " (not saved)" * bool(entry.unsaved)
     if not run:
-        return entry.label, entry.note or state, "0", "–", "–"
+        return name, "–", entry.note or state, "0", "–"
     score = f"{percent(run.score.exact_match)} of {run.score.count:,}" if run.score else "–"
-    return entry.label, state, f"{run.epoch:.3g}", score, f"{run.parameters:,}"
+    return name, score, state, f"{run.epoch:.3g}", f"{run.parameters:,}"
