@@ -129,8 +129,10 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
         return with_range(*shares(scores, measure))
 
     def reached(runs: Sequence[Run]) -> str:
-        epochs = (run.epochs_to(LEARNED) for run in runs)
-        return ", ".join("not reached" if epoch is None else f"{epoch:.3g}" for epoch in epochs)
+        epochs = [run.epochs_to(LEARNED) for run in runs]
+        return (
+            ", ".join(f"{each:.3g}" if each else "never" for each in epochs) if any(epochs) else "not reached"
+        )
 
     columns = []
     for each in contenders:

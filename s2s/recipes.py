@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -10,7 +9,7 @@ class Figure:
     """A published figure, kept only where the lab measures the same thing."""
 
     label: str
-    measure: Literal["loss", "token_accuracy", "val_forced_token_accuracy"]  # in the last epoch
+    measure: str  # a column of the history, at the epoch whose weights are kept
     published: float
 
 
@@ -26,9 +25,9 @@ class Recipe:
 
 
 _SPLIT = "Held-out inputs are chosen by a hash and never trained on; the tutorial drew them independently."
-_UNSAID = (
-    "The tutorial does not say which set its figures come from; they are set beside our training figures."
-)
+_UNSAID = "The tutorial does not say which set its figures come from; ours are {}."
+_TRAINING = _UNSAID.format("the last epoch's training figures")
+_RESTORED = _UNSAID.format("held-out figures for the restored best weights, with no dropout")
 _PLAIN_ADAM = {
     "task": "reverse",
     "length": 5,
@@ -63,8 +62,10 @@ _LOGIC_DEPARTURES = (
 )
 
 
-def _training(loss: float, accuracy: float) -> tuple[Figure, ...]:
-    return Figure("Loss", "loss", loss), Figure("Token accuracy", "token_accuracy", accuracy)
+def _figures(loss: float, accuracy: float, prefix: str = "val_") -> tuple[Figure, ...]:
+    return Figure("Loss", f"{prefix}loss", loss), Figure(
+        "Token accuracy", f"{prefix}token_accuracy", accuracy
+    )
 
 
 RECIPES = {
@@ -98,32 +99,32 @@ RECIPES = {
             | {"model": "bidirectional", "input": "embedding", "embedding_size": 100, "hidden": 64}
             | {"examples": 1000, "epochs": 10},
             86_770,
-            _training(1.040, 0.553),
-            (_SPLIT, _UNSAID),
+            _figures(1.040, 0.553, prefix=""),
+            (_SPLIT, _TRAINING),
         ),
         Recipe(
             "classic-repeat-vector",
             "The Sequential RepeatVector stack on raw numbers, with dropout and early stopping.",
             _RAW_NUMBERS | {"model": "repeat-vector", "dropout": 0.2},
             199_434,
-            _training(0.079, 0.993),
-            (_SPLIT, _UNSAID),
+            _figures(0.079, 0.993),
+            (_SPLIT, _RESTORED),
         ),
         Recipe(
             "classic-zero-input",
             "A 128-unit encoder-decoder on raw numbers, whose decoder is fed zeros.",
             _RAW_NUMBERS | {"model": "zero-input"},
             134_410,
-            _training(0.003, 1.0),
-            (_SPLIT, _UNSAID),
+            _figures(0.003, 1.0),
+            (_SPLIT, _RESTORED),
         ),
         Recipe(
             "classic-length-50",
             "The zero-input recipe at length 50, where one state is not enough.",
             _RAW_NUMBERS | {"model": "zero-input", "length": 50},
             134_410,
-            _training(1.329, 0.505),
-            (_SPLIT, _UNSAID),
+            _figures(1.329, 0.505),
+            (_SPLIT, _RESTORED),
         ),
         Recipe(
             "classic-copy",

@@ -141,6 +141,10 @@ class Settings:
     def length_text(self) -> str:
         return str(self.length) if self.min_length == self.length else f"{self.min_length}-{self.length}"
 
+    @property
+    def topic(self) -> str:
+        return f"{self.task} {self.length_text}" if self.problem.longest_trained else self.task
+
     def applied(self) -> dict[str, Any]:
         """The settings that mean something for this task and model."""
         return {name: value for name, value in vars(self).items() if applies(name, vars(self))}

@@ -1,6 +1,7 @@
 """What to say about a run, in the same words on the page and on the command line."""
 
 import shlex
+from collections.abc import Sequence
 
 from s2s.defaults import recipe_of, shortest_form
 from s2s.insights import Answer
@@ -52,16 +53,20 @@ def beside_published(run: Run) -> list[tuple[str, str, str]]:
     if not (recipe := recipe_of(run.settings)) or len(run.segments) > 1:
         return []
     rows = [("Parameters", f"{recipe.parameters:,}", f"{run.parameters:,}")] if recipe.parameters else []
-    last = run.history[-1] if run.ending in ("finished", "early") else None
+    last = run.history[round(run.answering_epoch) - 1] if run.ending in ("finished", "early") else None
     for figure in recipe.figures:
         rows.append((figure.label, f"{figure.published:.3f}", f"{last[figure.measure]:.3f}" if last else "–"))
     return rows
 
 
+def never_seen(tokens: Sequence[str]) -> str:
+    return "Never seen in training, so read as blanks: " + " ".join(t.replace(" ", "␣") for t in tokens)
+
+
 def remarks(answer: Answer) -> list[str]:
     notes = []
     if answer.unknown:
-        notes.append(f"Never seen in training, so read as blanks: {' '.join(answer.unknown)}")
+        notes.append(never_seen(answer.unknown))
     if answer.cut_short:
         notes.append(f"It wrote no end token, and was cut off at the cap of {len(answer.tokens)} tokens.")
     return notes

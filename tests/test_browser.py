@@ -117,6 +117,17 @@ def test_a_link_restores_the_page_and_starts_nothing(visit):
     visit(f"?{copied}").shows("The best is")
 
 
+def test_a_new_task_takes_none_of_a_linked_tasks_defaults(visit):
+    tab = visit("?tab=compare&models=repeat-vector,teacher-forced&task=addition&length=2&hidden=16&epochs=1")
+    expect(tab.slider("Hidden size")).to_have_value("16")
+    tab.pick("Task", "reverse")
+    expect(tab.slider("Hidden size")).to_have_value("64")
+    tab.page.get_by_role("button", name="Copy link").click()
+    expect(tab.page.get_by_label("Link to this page")).to_have_value(
+        re.compile("teacher-forced&task=reverse$")
+    )
+
+
 def test_upload_train_reload_download_and_upload_again(visit, words_file, tmp_path):
     tab = visit()
     tab.pick("Task", "your own pairs")

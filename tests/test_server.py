@@ -70,6 +70,17 @@ def test_one_epoch_pause_resume_and_stop(server):
     visiting(server, scenario)
 
 
+def test_stopping_a_comparison_drops_the_runs_that_never_began(server):
+    async def scenario(visitor):
+        stream = visitor.watch("compare", {"Vary": "hidden", "Values to try": "5 6 7 9 10 11"})
+        while "runs done" not in await anext(stream):
+            pass
+        await visitor.do("stop_comparison")
+        assert int(re.search(r"(\d+) of 200 runs", await visitor.do("runs"))[1]) < 9
+
+    visiting(server, scenario)
+
+
 @pytest.mark.parametrize(
     ("event", "widgets", "cause"),
     [

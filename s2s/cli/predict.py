@@ -56,7 +56,7 @@ def _print(model: api.Trained, parsed: Sequence[Sequence[str]], beam: int | None
     sys.stdout.flush()
     tokens = (token for source in sources for token in task.source_tokens(source))
     if unknown := model.run.facts.source_vocabulary.unknown(tokens):
-        note(f"Never seen in training, so read as blanks: {' '.join(unknown)}")
+        note(summary.never_seen(unknown))
 
 
 def _converse(model: api.Trained, beam: int | None) -> int:

@@ -1,5 +1,6 @@
 """One run as the server keeps it: whose it is, its latest state, and what it is doing now."""
 
+import contextlib
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from s2s.estimate import run_seconds
 from s2s.lab.turns import Job
 from s2s.run import Run
 from s2s.settings import Settings
+from s2s.tasks import EXAMPLES
 
 NO_PAIRS = "This run came without its pairs: give it the same file in the Runs tab."
 SCORING = 1.25  # scoring adds about a quarter to the time of the steps
@@ -56,16 +58,11 @@ class Entry:
     def input_for(self, typed: str) -> str:
         """What was typed if it suits this run's task, or else something that does."""
         task, run = self.settings.problem, self.run
-        try:
+        with contextlib.suppress(Refusal):
             tokens = task.source_tokens(task.parse_all(typed)[0])
-            if (
-                task.generated
-                or not run
-                or len(run.facts.source_vocabulary.unknown(tokens)) < len(set(tokens)) / 2
-            ):
+            unknown = run.facts.source_vocabulary.unknown(tokens) if run else ()
+            if (typed == task.example or typed not in EXAMPLES) and len(unknown) < len(set(tokens)) / 2:
                 return typed
-        except Refusal:
-            pass
         return task.example or (run.examples[0][0] if run and run.examples else "")
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 
 from s2s import estimate, runfile, shipped
 from s2s.dataset import Facts
-from s2s.defaults import resolve
+from s2s.defaults import resolve, shortest_form
 from s2s.errors import Refusal
 from s2s.lab.entry import Entry, PairsFile
 from s2s.lab.limits import Limits
@@ -86,17 +86,22 @@ class Lab:
         group, entries = secrets.token_hex(8) if len(planned) > 1 else "", []
         for settings in planned:
             self.limits.check_run(settings, facts)
-            length = settings.length_text * bool(settings.problem.longest_trained)
-            about = f"{pairs.name if pairs else settings.task} {length}".strip()
-            name = f"{settings.model}, {about}, hidden {settings.hidden}"
-            entries.append(
-                Entry("", visitor, name, settings, group=group, pairs=pairs, facts=facts, slow=slow)
+            entry = Entry(
+                "",
+                visitor,
+                _name(settings, pairs),
+                settings,
+                group=group,
+                pairs=pairs,
+                facts=facts,
+                slow=slow,
             )
+            entries.append(entry)
         size = BYTES_FOR_A_PARAMETER * sum(estimate.parameters(settings, facts) for settings in planned)
         self.store.check_room(visitor, len(planned), size)
         self.training.check_places(visitor, entries, replacing)
         for entry in replacing:
-            self.training.stop(entry)
+            self.stop(entry)
         for entry in entries:
             self.store.add(entry)
         self.training.resume(entries, visitor, one_epoch)
@@ -106,6 +111,12 @@ class Lab:
             except Refusal as refusal:
                 entry.unsaved = str(refusal)
         return entries
+
+    def stop(self, entry: Entry) -> None:
+        """It keeps what it has learned. One that never began is dropped."""
+        self.training.stop(entry)
+        if not entry.run and not entry.busy:
+            self.store.delete(entry)
 
     def share(self, visitor: str, name: str, settings: Settings) -> Entry:
         """The one run that serves everyone who asks for these settings, since they give the same weights."""
@@ -189,3 +200,16 @@ class Lab:
         # Turns are equal, so each other visitor takes as much as these runs do, or finishes first.
         shared = sum(min(seconds, sum(own)) for seconds in work.values()) / self.pool.trainers
         return len(work), max(shared, max(own))
+
+
+def _name(settings: Settings, pairs: PairsFile | None) -> str:
+    """The main settings, and the first few others that are not the defaults."""
+    main = ("task", "model", "length", "hidden", *settings.problem.options)
+    others = [
+        f"{name} {value}".replace("_", " ")
+        for name, value in shortest_form(settings).items()
+        if name not in main
+    ]
+    return ", ".join(
+        [settings.model, pairs.name if pairs else settings.topic, f"hidden {settings.hidden}", *others[:2]]
+    )

@@ -99,8 +99,12 @@ class Training:
         with self._lock:
             if entry.ended or entry.stopping:
                 return
+            if not entry.run:  # there is nothing to keep, unless its first slice is in a worker already
+                self.pause(entry)
             if not entry.job:
                 entry.run = self.store.whole(entry)
+                if not entry.run:
+                    return
             entry.stopping, entry.active, entry.payer = True, True, entry.payer or entry.owner
             if entry.job:
                 self._hurry(entry)

@@ -12,3 +12,4 @@ from s2s.tasks.sort import Sort
 TASKS: dict[str, type[Task]] = {
     task.name: task for task in (Reverse, Copy, Sort, Logic, Addition, Dates, OwnPairs)
 }
+EXAMPLES = tuple(task.example for task in TASKS.values() if task.generated)

@@ -23,7 +23,7 @@ from s2s.ui.status import expected
 from s2s.ui.watching import Controls, and_then
 from s2s.ui.wiring import Changes, Page, Visit, edited, html
 from s2s.views import comparing, export
-from s2s.views.markup import problem
+from s2s.views.markup import join, note, problem
 
 NOTHING = "nothing"
 
@@ -66,7 +66,7 @@ class CompareTab:
                 self.answers = html()
                 self.downloads = Downloads(FIGURES | {"csv": "History as CSV"})
         self.choices = [self.models, self.vary, self.values, self.repeat]
-        self.form_outputs = [self.form.proposal, self.advice, self.values]
+        self.form_outputs = [self.form.proposal, self.advice, self.values, self.models, self.problems]
 
     def wire(self, selected: Any) -> None:
         page, shown = self.page, [self.controls.shown]
@@ -82,7 +82,7 @@ class CompareTab:
         page.on(
             "compare_choices", [selected], self._choices, self.runs.widgets, self.runs.widgets, self.problems
         )
-        outputs, asking = [self.status, self.view, *self.controls.outputs], [self.typed, *shown]
+        outputs, asking = [self.status, self.view, self.answers, *self.controls.outputs], [self.typed, *shown]
         for name, trigger, handler, inputs in (
             ("compare", self.compare.click, self._compare, [*choices, *shown]),
             ("compare_runs", self.existing.click, self._existing, self.runs.widgets),
@@ -131,7 +131,13 @@ class CompareTab:
 
     async def _edit(self, visit: Visit) -> Changes:
         given, usual = self.form.given(visit), comparison.VARIED.get(visit.text(self.vary), ())
-        changes = self.show_settings(visit.texts(self.models), given, visit)
+        able = comparison.default_models(given.get("task"))
+        if visit.texts(self.models) == list(DEFAULT_COMPARISON) != able:
+            swapped = {self.models: able}
+            why = note(f"A labeller cannot do this task, so these are compared: {', '.join(able)}.")
+            changes = await self._edit(visit.then(swapped))
+            return swapped | changes | {self.advice: join(why, changes[self.advice])}
+        changes = self.show_settings(visit.texts(self.models), given, visit) | {self.problems: ""}
         changes[self.values] = gr.update(visible=bool(usual), placeholder=" ".join(map(str, usual)))
         try:
             planned, _, facts = await self._plan(visit)
@@ -174,6 +180,8 @@ class CompareTab:
         return self.controls.entries(visit) or latest or [*map(self.lab.shipped, shipped.COMPARED)]
 
     async def _follow(self, visit: Visit, entries: list[Entry]) -> AsyncIterator[Changes]:
+        if any(entry.busy for entry in entries):
+            yield {self.answers: ""}
         async for line, changes in self.controls.follow(entries):
             yield changes | {self.status: line, self.view: comparing.side_by_side(*_contenders(entries))}
         if (

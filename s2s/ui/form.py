@@ -34,7 +34,8 @@ class Form:
 
     @property
     def edits(self) -> list[Any]:
-        return [control.input for control in self.controls.values()]
+        releases = [self.controls[name].release for name in SLIDERS]  # a typed value is then brought in range
+        return [*releases, *(control.input for control in self.controls.values())]
 
     def add(self, *names: str) -> None:
         for name in names:
@@ -106,7 +107,7 @@ def _control(name: str, value: Any, visible: bool) -> Widget:
     common = {"value": value, "visible": visible, "interactive": True, "min_width": 130}
     if name == "recipe":
         choices = [NO_RECIPE, *(recipe.name for recipe in RECIPES.values() if recipe.in_page)]
-        return gr.Dropdown(choices, label="Recipe", filterable=False, **common)
+        return gr.Dropdown(choices, label="Recipe", filterable=False, **common | {"min_width": 225})
     spec = SPECS[name]
     common |= {"label": spec.label, "info": spec.help if name in MORE else None}
     if name == "task":

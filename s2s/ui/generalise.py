@@ -56,7 +56,8 @@ class GeneraliseTab:
             yield changes
 
     async def _far(self, visit: Visit) -> AsyncIterator[Changes]:
-        yield (chosen := self.runs.choose(visit.visitor, shipped.ON_A_RANGE) | {self.lengths: FAR_LENGTHS})
+        cleared = dict.fromkeys((self.lengths, self.findings, self.scores, self.closer), "")
+        yield (chosen := self.runs.choose(visit.visitor, shipped.ON_A_RANGE) | cleared)
         async for changes in self._test(visit.then(chosen)):
             yield changes
 
@@ -93,6 +94,8 @@ class GeneraliseTab:
     def _fill_lengths(self, visit: Visit, entries: list[Entry]) -> Changes:
         """Lengths that the visitor typed stay; those that were filled in follow the runs."""
         suggested = " ".join(map(str, evaluation.nearby_lengths(entry.settings for entry in entries)))
+        if {entry.id for entry in entries} == set(shipped.ON_A_RANGE):
+            suggested = FAR_LENGTHS
         update = {"visible": bool(entries[0].settings.problem.longest_trained)}
         if visit.text(self.lengths).strip() in ("", visit[self.suggested] or self.lengths.value):
             update["value"] = suggested  # type: ignore[assignment]

@@ -6,6 +6,7 @@ import gradio as gr
 
 from s2s.errors import Refusal
 from s2s.settings import SPECS
+from s2s.tasks import EXAMPLES
 from s2s.ui.looks import LOOKS, MEAN, Asking
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
 from s2s.ui.status import while_waiting
@@ -66,7 +67,7 @@ class InspectTab:
             ("open_inspect", [selected], self._open, {}),
             ("inspect_run", [self.run.widget.input], self._another_run, {}),
             ("inspect_failure", [self.view.select], self._failure, failure),
-            ("inspect", asked, self._show, {}),
+            ("inspect", asked, self._ask, {}),
         ):
             self.page.on(name, triggers, handler, self.inputs, outputs, self.view, "inspect", browser)
         self.downloads.wire(self.page, "inside", self._file, self.inputs, self.problems)
@@ -76,8 +77,14 @@ class InspectTab:
         return chosen | await self._another_run(visit.then(chosen))
 
     async def _another_run(self, visit: Visit) -> Changes:
-        typed = {self.typed: self.run.entries(visit)[0].input_for(visit.text(self.typed))}
-        return typed | await self._show(visit.then(typed))
+        typed = self.run.entries(visit)[0].input_for(visit.text(self.typed))
+        changes = {} if typed == visit[self.typed] else {self.typed: typed}
+        return changes | await self._show(visit.then(changes))
+
+    async def _ask(self, visit: Visit) -> Changes:
+        """An example that was filled in for another task is no mistake of the visitor's."""
+        filled_in = visit[self.typed] in EXAMPLES
+        return await (self._another_run(visit) if filled_in else self._show(visit))
 
     async def _failure(self, visit: Visit) -> Changes:
         return {self.typed: visit[self.typed], self.look: FIRST_LOOK} | await self._show(visit)

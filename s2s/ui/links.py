@@ -7,12 +7,14 @@ import gradio as gr
 
 from s2s import comparison, link, shipped
 from s2s.catalogue import DEFAULT_COMPARISON
-from s2s.defaults import resolve, shortest_form
+from s2s.defaults import shortest_form
 from s2s.errors import Refusal
 from s2s.lesson import SEEDS, STEPS
 from s2s.settings import SPECS, Spec
+from s2s.tasks import OwnPairs
 from s2s.tasks.base import quoted
 from s2s.ui.compare import CompareTab
+from s2s.ui.form import despite
 from s2s.ui.generalise import GeneraliseTab
 from s2s.ui.inspection import InspectTab
 from s2s.ui.lesson import LessonTab
@@ -93,11 +95,11 @@ class Links:
             fields["runs"] = ",".join(id for id in self.pickers[tab].ids(visit) if id in shipped.NAMES)
         if tab == "inspect" and not self.tabs.inspect.run.entries(visit)[0].settings.problem.generated:
             del fields["source"]  # it may be one of the visitor's pairs
+        given = self.tabs.train.form.given(visit)
         if tab == "compare":
             fields |= self.tabs.compare.form.given(visit)
-        elif tab != "lesson":
-            given = self.tabs.train.form.given(visit)
-            settings = resolve(given, strict=False)
+        elif tab == "train" or (tab != "lesson" and given.get("task") != OwnPairs.name):
+            settings = despite(given)
             # The main ones are spelled out, so that a lecturer can edit the link by hand.
             usual = {
                 name: v for name, v in settings.applied().items() if name in ("length", "hidden", "epochs")

@@ -8,7 +8,7 @@ from s2s.lab.entry import Entry
 from s2s.lab.lab import Lab
 from s2s.views.markup import Html, join, note, problem, status
 
-STARTING = "Waiting for the workers to load TensorFlow, which takes a few seconds after the lab starts."
+STARTING = "Waiting for the workers to load TensorFlow, which takes a few seconds."
 LONG_RUN_SECONDS = 6
 
 
@@ -16,9 +16,8 @@ def describe(lab: Lab, entries: Sequence[Entry]) -> Html:
     text, kind = (
         (_training(lab, entries), "busy") if any(entry.busy for entry in entries) else _at_rest(entries)
     )
-    about = (entries[0].label if entries[0].owner else entries[0].id * entries[0].shipped) * (
-        len(entries) == 1
-    )
+    first, topics = entries[0], dict.fromkeys(entry.settings.topic for entry in entries)
+    about = ", ".join(topics) if len(entries) > 1 else first.id if first.shipped else first.label
     unsaved = next((entry.unsaved for entry in entries if entry.unsaved), "")
     warning = f"Not saved, and kept only until the server stops: download it. {unsaved}"
     return join(status(text, kind, about), problem(warning) if unsaved else "")
@@ -76,5 +75,5 @@ def _at_rest(entries: Sequence[Entry]) -> tuple[str, str]:
     if len(runs) == 1:
         return summary.outcome(runs[0]), "done"
     if stopped := sum(run.ending == "stopped" for run in runs):
-        return f"Stopped {stopped} of {len(runs)} runs on the way.", "done"
+        return f"Stopped {stopped} of {len(runs)} runs on the way.", "plain"
     return f"Finished: {len(runs)} runs.", "done"

@@ -1,6 +1,7 @@
 """The Train tab."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
@@ -25,6 +26,7 @@ from s2s.views import export, training
 from s2s.views.diagram import model_card
 from s2s.views.markup import Html, join, note, problem
 
+DOUBLE_CLICK_SECONDS = 0.6
 SETTLED_SECONDS = 0.35  # a slider that has rested this long is worth compiling for
 
 
@@ -48,7 +50,7 @@ class TrainTab:
                 with gr.Row():
                     self.form.add("recipe")
                     self.slow = gr.Checkbox(
-                        label="Slow motion", min_width=120, scale=0, elem_classes="beside"
+                        label="Slow motion", min_width=110, scale=0, elem_classes="beside"
                     )
                 self.reset = self.form.add_more()
             with gr.Column(min_width=320):
@@ -60,8 +62,8 @@ class TrainTab:
                     self.predict = gr.Button("Predict", scale=0, min_width=100, size="md")
                 self.answer, self.details = html(), html(training.details(trained(first)))
                 self.downloads = Downloads(FIGURES | {"csv": "History as CSV"})
-        self.shows = [self.status, self.live, self.details, *self.controls.outputs]
-        self.form_outputs = [self.form.proposal, self.card, self.advice, self.pairs.panel]
+        self.shows = [self.status, self.live, self.details, self.answer, *self.controls.outputs]
+        self.form_outputs = [self.form.proposal, self.card, self.advice, self.pairs.panel, self.problems]
         self.restored = [*self.form_outputs, *self.pairs.inputs, self.pairs.preview]
 
     def wire(self, selected: Any) -> None:
@@ -76,7 +78,10 @@ class TrainTab:
         starting = [*choices, self.slow, self.controls.shown]
         self.stream("train", self.train.click, self._train, starting)
         self.train.click(
-            None, outputs=self.pairs.panel, js="() => (lab.showResults(), {__type__: 'update', open: false})"
+            None,
+            self.form.controls["task"],
+            self.pairs.panel,
+            js="(task) => (lab.showResults(), {__type__: 'update', open: task !== 'pairs'})",
         )
         self.stream("one_epoch", self.one_epoch.click, self._one_epoch, starting)
         self.stream(
@@ -117,10 +122,11 @@ class TrainTab:
         return resolve(given | splits, facts, strict=False), file, facts
 
     def _described(self, settings: Settings, given: Mapping[str, Any], visit: Visit | None = None) -> Changes:
-        own = gr.update(visible=not settings.problem.generated)
+        own = gr.update(visible=False, open=True) if settings.problem.generated else gr.update(visible=True)
         return self.form.propose([settings], given, visit) | {
             self.card: _card(settings, given),
             self.pairs.panel: own,
+            self.problems: "",
         }
 
     async def _edit(self, visit: Visit) -> Changes:
@@ -156,8 +162,14 @@ class TrainTab:
         settings, file, facts = await self._settle(visit)
         # A run that is training leaves the screen, and keeps what it has learned.
         leaving = [entry for entry in self.controls.unfinished(visit) if entry.active and not entry.group]
-        (entry,) = self.lab.start(
-            visit.visitor, [settings], file, facts, visit[self.slow] is True, one_epoch, leaving
+        double_click = [
+            e
+            for e in self.lab.mine(visit.visitor)[:1]
+            if e.active and e.settings == settings and time.time() - e.created < DOUBLE_CLICK_SECONDS
+        ]
+        slow = visit[self.slow] is True
+        (entry,) = double_click or self.lab.start(
+            visit.visitor, [settings], file, facts, slow, one_epoch, leaving
         )
         async for changes in self._follow(entry):
             yield changes
@@ -181,6 +193,8 @@ class TrainTab:
                 self.status: line,
                 self.live: training.live(run) if run else training.blank(entry.settings),
             }
+            if described is None and entry.busy:
+                changes[self.answer] = ""
             if described != (described := (bool(run and run.examples), entry.busy)):
                 changes[self.details] = training.details(run) if run else ""
             yield changes

@@ -77,7 +77,7 @@ class Controls:
 
     def stop_all(self, visit: Visit) -> None:
         for entry in self.unfinished(visit):
-            self.lab.training.stop(entry)
+            self.lab.stop(entry)
 
     async def follow(self, entries: Sequence[Entry]) -> AsyncIterator[tuple[Html, Changes]]:
         """Each status line, with the changes to the buttons."""

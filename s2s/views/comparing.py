@@ -41,7 +41,7 @@ def _against(contenders: Sequence[Contender], varied: str, measure: str, title: 
     for each in contenders:
         settings = each.runs[0].settings
         own = points.setdefault(settings.model, [])
-        if each.complete:
+        if each.complete and all(run.ending != "stopped" for run in each.runs):
             own.append((getattr(settings, varied), *comparison.shares(each.scores, measure)))
     lines = []
     for colour, (model, own) in enumerate(points.items()):
@@ -70,7 +70,7 @@ def side_by_side(contenders: Sequence[Contender], varied: str | None) -> Html:
     )
     return join(
         svg.charts(*charts(contenders, varied)),
-        table([*zip(*rows, strict=True)] if varied else rows),
+        table([*zip(*rows, strict=True)] if varied else rows, "figures"),
         note(*about),
     )
 

@@ -13,6 +13,7 @@ from s2s.run import Run
 from s2s.views.chart import COLOURS, Chart
 from s2s.views.heatmap import Heatmap
 from s2s.views.markup import visible
+from s2s.views.svg import x_ticks
 
 _MATPLOTLIB = threading.Lock()  # its settings and its font cache are shared by all threads
 _MARKERS = "os^Dv_"
@@ -60,7 +61,7 @@ def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
         matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": False}),
     ):
         warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure((6 * len(figures), 4.8), layout="constrained")
+        figure = Figure((6 * len(figures), 5.6), layout="constrained")
         for axes, each in zip(figure.subplots(1, len(figures), squeeze=False)[0], figures, strict=True):
             axes.set_title(each.title, wrap=True)
             if isinstance(each, Chart):
@@ -72,7 +73,7 @@ def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
 
 
 def _chart(axes: Any, chart: Chart) -> None:
-    from matplotlib.ticker import PercentFormatter, ScalarFormatter
+    from matplotlib.ticker import PercentFormatter
 
     if chart.shaded:
         axes.axvspan(chart.shaded[0] - 0.4, chart.shaded[1] + 0.4, color="0.9", label="trained lengths")
@@ -92,7 +93,9 @@ def _chart(axes: Any, chart: Chart) -> None:
             axes.vlines(x, series.low, series.high, color=colour)
     if chart.logarithmic:
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.set_xticks(*zip(*x_ticks(chart), strict=True))
+        axes.minorticks_off()
+        axes.set_xlim(0.9 * chart.span[0], 1.1 * chart.span[1])
     if chart.categories:
         axes.set_xticks(range(len(chart.categories)), chart.categories, rotation=30, ha="right")
     if chart.share:
@@ -101,7 +104,12 @@ def _chart(axes: Any, chart: Chart) -> None:
     axes.set_xlabel(f"{chart.x_label}\n{chart.note}", wrap=True)
     axes.grid(color="0.92")
     if any(series.label for series in chart.series):
-        axes.legend(fontsize="small")
+        axes.legend(
+            fontsize="small",
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.42 if chart.categories else -0.22),
+            frameon=False,
+        )
 
 
 def _heatmap(axes: Any, heatmap: Heatmap, as_codes: bool) -> None:
@@ -116,9 +124,8 @@ def _heatmap(axes: Any, heatmap: Heatmap, as_codes: bool) -> None:
         )
 
     colours = "RdBu" if heatmap.low < 0 else "Blues"
-    axes.figure.colorbar(
-        axes.imshow(heatmap.values, colours, vmin=heatmap.low, vmax=heatmap.high, aspect="auto")
-    )
+    image = axes.imshow(heatmap.values, colours, vmin=heatmap.low, vmax=heatmap.high, aspect="auto")
+    axes.figure.colorbar(image, format="{x:.0%}" if heatmap.rows else None)
     for set_ticks, tokens in ((axes.set_xticks, heatmap.columns), (axes.set_yticks, heatmap.rows)):
         if 0 < len(tokens) <= 40:
             set_ticks(range(len(tokens)), [label(token) for token in tokens])

@@ -74,7 +74,9 @@ def findings(tested: Sequence[Tested]) -> Html:
 def scores(tested: Sequence[Tested]) -> Html:
     task = tested[0].run.settings.problem
     tables = (
-        section(each.name, table(score_table(each.asked, not task.generated)), note(*each.asked.notes))
+        section(
+            each.name, table(score_table(each.asked, not task.generated), "figures"), note(*each.asked.notes)
+        )
         for each in tested
     )
     given = LENGTH_IS_GIVEN * task.same_length

@@ -13,7 +13,7 @@ from s2s.views.markup import Html, tag, visible
 
 _ONE_SIDED = np.array([[247, 250, 253], [8, 64, 130]])
 _TWO_SIDED = np.array([[200, 80, 0], [250, 250, 250], [8, 80, 160]])
-MOST_LABELS, LONGEST_LABEL, MOST_NUMBERED = 44, 9, 14
+MOST_LABELS, LONGEST_LABEL, MOST_NUMBERED = 56, 9, 14
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def draw(heatmap: Heatmap) -> Html:
     size = min(20, max(12, across * 0.55))
     top_labels, side_labels = _labels(heatmap.columns), _labels(heatmap.rows)
     widest = max(len(label) for _, label in top_labels)
-    upright = widest * size * 0.6 <= across * math.ceil(columns / MOST_LABELS)
+    upright = columns > MOST_LABELS or widest * size * 0.6 <= across
     left = 26 + size * 0.62 * max((len(label) for _, label in side_labels), default=0)
     top = 26 + size * (1 if upright else 0.62 * widest)
     width, height = across * columns, down * rows
@@ -88,6 +88,8 @@ def draw(heatmap: Heatmap) -> Html:
 
 
 def _labels(tokens: Sequence[str]) -> list[tuple[int, str]]:
-    """Every token, or every so many along a long side."""
-    every = math.ceil(len(tokens) / MOST_LABELS) or 1
-    return [(n, visible(token)[:LONGEST_LABEL]) for n, token in enumerate(tokens) if n % every == 0]
+    """Every token, or along a long side some positions: a sample of the tokens would read as the input."""
+    if len(tokens) > MOST_LABELS:
+        every = 10 * math.ceil(len(tokens) / 100)
+        return [(n - 1, f"#{n}") for n in (1, *range(every, len(tokens) + 1, every))]
+    return [(n, visible(token)[:LONGEST_LABEL]) for n, token in enumerate(tokens)]

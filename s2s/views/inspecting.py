@@ -112,7 +112,7 @@ def beam(result: Beam, first: int) -> Html:
                 tag("span.text", "… " * (n + 1 > len(each.tokens) > 8), " ".join(map(visible, each.tokens))),
                 tag(
                     "span",
-                    probability(each.probability) if each.probability > 0.001 else f"{each.probability:.0e}",
+                    probability(each.probability),
                 ),
             )
             for each in candidates

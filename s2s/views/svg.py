@@ -42,7 +42,7 @@ def draw(chart: Chart) -> Html:
         )
 
     def y_at(y: float) -> float:
-        return floor - y / y_ticks[-1] * (floor - TOP)
+        return floor - min(1, y / y_ticks[-1]) * (floor - TOP)
 
     parts: list[str] = []
     if chart.shaded and chart.shaded[1] >= low and chart.shaded[0] <= high:
@@ -54,7 +54,7 @@ def draw(chart: Chart) -> Html:
         label = f"{y:.0%}" if chart.share else f"{y:g}"
         parts.append(f'<path class="grid" d="M{left} {y_at(y):.0f}H{WIDTH - RIGHT}"/>')
         parts.append(f'<text x="{left - 7}" y="{y_at(y) + 5:.0f}" text-anchor="end">{label}</text>')
-    for x, name in _x_ticks(chart):
+    for x, name in x_ticks(chart):
         place = f"translate({x_at(x):.0f} {floor + 19})" + " rotate(-30) scale(.85)" * slanted
         parts.append(tag("text", name, transform=place, text_anchor="end" if slanted else "middle"))
     if not slanted:
@@ -104,7 +104,7 @@ def _legend(chart: Chart) -> Html:
     return tag("div.legend", join(*keys))
 
 
-def _x_ticks(chart: Chart) -> list[tuple[float, str]]:
+def x_ticks(chart: Chart) -> list[tuple[float, str]]:
     low, high = chart.span
     if chart.categories:
         return list(enumerate(chart.categories))
