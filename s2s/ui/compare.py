@@ -47,7 +47,7 @@ class CompareTab:
                     self.vary = gr.Dropdown(
                         varied, value=NOTHING, label="Vary", filterable=False, min_width=130
                     )
-                self.values = gr.Textbox(label="Values to try", visible=False, max_lines=1)
+                self.values = gr.Textbox("", label="Values to try", visible=False, max_lines=1)
                 self.form.add(*SLIDERS)
                 self.repeat = gr.Checkbox(label="Repeat over three seeds")
                 self.advice = html()

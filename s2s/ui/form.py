@@ -1,6 +1,7 @@
 """The controls for a run's settings. Those that the visitor has not touched follow the tuned defaults."""
 
 import json
+import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -52,7 +53,7 @@ class Form:
 
     def given(self, visit: Visit) -> dict[str, Any]:
         """The settings that the visitor chose, as typed."""
-        memory = json.loads(visit.text(self.memory) or "null") or self._first
+        memory = self._remembered(visit)
         values = {name: visit[control] for name, control in self.controls.items()}
         moved = [name for name, value in values.items() if value != memory["shown"][name]]
         names = [*memory["chosen"], *moved]
@@ -70,12 +71,17 @@ class Form:
         state["shown"] |= {name: value for name, value in given.items() if visit or name == "recipe"}
         state["chosen"] = [name for name in given if name in self.controls]
         state["sent"] = visit and {name: visit[control] for name, control in self.controls.items()}
+        # A link or a reset begins a new era, and the browser ignores replies to edits of an earlier one.
+        state["era"] = self._remembered(visit).get("era") if visit else secrets.token_hex(4)
         return {self.proposal: json.dumps(state)}
+
+    def _remembered(self, visit: Visit) -> dict[str, Any]:
+        return json.loads(visit.text(self.memory) or "null") or self._first
 
     def fill_after(self, event: Any) -> Any:
         """The browser moves the controls, since only it knows which the visitor has touched meanwhile."""
-        script = f"(proposal, ...values) => lab.fill({json.dumps(list(self.controls))}, proposal, values)"
-        return event.then(None, [self.proposal, *self.controls.values()], self.inputs, js=script)
+        script = f"(proposal, memory, ...values) => lab.fill({json.dumps(list(self.controls))}, proposal, memory, values)"
+        return event.then(None, [self.proposal, *self.inputs], self.inputs, js=script)
 
 
 def despite(given: Mapping[str, Any]) -> Settings:

@@ -57,9 +57,11 @@ window.lab = (() => {
   }
 
   // A control that the visitor has moved since the server was asked keeps the visitor's value.
-  function fill(names, proposal, values) {
-    if (!proposal) return [{ __type__: "update" }, ...names.map(() => ({ __type__: "update" }))];
-    const { shown, sent, hidden, longest } = JSON.parse(proposal);
+  function fill(names, proposal, memory, values) {
+    const { shown, sent, era, hidden, longest } = JSON.parse(proposal || "{}");
+    if (!shown || (sent && era != JSON.parse(memory || "{}").era)) {
+      return [memory, ...names.map(() => ({ __type__: "update" }))];
+    }
     const updates = names.map((name, n) => ({
       __type__: "update",
       visible: !hidden.includes(name),

@@ -21,8 +21,8 @@ def preview(seen: Preview) -> Html:
     ]
     split = (
         f"Pairs for training: {seen.facts.training_count:,}. "
-        f"Held out: {seen.total - seen.facts.training_count:,}, of {seen.facts.held_out_count:,} different sources. "
-        "An accent or a jamo is a character of its own."
+        f"Held out: {seen.total - seen.facts.training_count:,}, "
+        f"of {seen.facts.held_out_count:,} different sources. An accent or a jamo is a character of its own."
         if seen.facts
         else ""
     )
