@@ -80,7 +80,7 @@ class Form:
 
     def fill_after(self, event: Any) -> Any:
         """The browser moves the controls, since only it knows which the visitor has touched meanwhile."""
-        script = f"(proposal, memory, ...values) => lab.fill({json.dumps(list(self.controls))}, proposal, memory, values)"
+        script = f"(...values) => lab.fill({json.dumps(list(self.controls))}, ...values)"
         return event.then(None, [self.proposal, *self.inputs], self.inputs, js=script)
 
 

@@ -57,7 +57,7 @@ window.lab = (() => {
   }
 
   // A control that the visitor has moved since the server was asked keeps the visitor's value.
-  function fill(names, proposal, memory, values) {
+  function fill(names, proposal, memory, ...values) {
     const { shown, sent, era, hidden, longest } = JSON.parse(proposal || "{}");
     if (!shown || (sent && era != JSON.parse(memory || "{}").era)) {
       return [memory, ...names.map(() => ({ __type__: "update" }))];
