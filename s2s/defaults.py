@@ -19,6 +19,7 @@ from s2s.tasks.base import quoted
 RECIPE = Spec("Recipe", "A classic tutorial's settings.", "", choices=tuple(RECIPES))
 OWN_PAIRS_SECONDS = 200  # of training, by the estimate, that the default epochs aim for
 OWN_PAIRS_MOST_EPOCHS = 60
+ADDITIVE_CELLS = 2500  # source by target; additive attention keeps a vector for each, too much for sentences
 
 
 def read(given: Mapping[str, object]) -> dict[str, Any]:
@@ -67,6 +68,12 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
         settings = replace(settings, learning_rate=float(f"{rate:.2g}"))
     if "examples" not in chosen and longer > 1:
         settings = replace(settings, examples=int(round(tuned["examples"] * math.sqrt(longer), -3)))
+    if (
+        "attention" not in chosen
+        and facts
+        and facts.source_lengths[1] * facts.longest_target > ADDITIVE_CELLS
+    ):
+        settings = replace(settings, attention="dot")
     if "epochs" not in chosen and facts and not task.generated:
         settings = replace(settings, epochs=_affordable_epochs(settings, facts))
     return settings

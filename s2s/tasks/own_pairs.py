@@ -23,6 +23,7 @@ class OwnPairs(Task):
     defaults = MappingProxyType(
         {
             "model": "attention",
+            "attention": "additive",
             "bidirectional": True,
             "hidden": 128,
             "input": "embedding",
