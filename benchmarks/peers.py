@@ -34,7 +34,11 @@ def lab(hidden, length, steps):
     given = {"hidden": hidden, "length": length, "examples": steps * BATCH * 5 // 4}
     settings = resolve({"recipe": "classic-teacher-forced"} | given)
     run = trainer.begin(settings, data := dataset.generate(settings))
-    return lambda: trainer.take_steps(run, data, steps)
+
+    def epoch():
+        trainer.take_steps(run, data, steps)
+
+    return epoch
 
 
 def _keras_model(hidden, length, **options):
@@ -49,8 +53,20 @@ def _keras_model(hidden, length, **options):
 
 
 def keras_fit(hidden, length, steps, **options):
+    import keras
+
     model, (*inputs, target) = _keras_model(hidden, length, **options), _examples(steps * BATCH, length)
-    return lambda: model.fit(inputs, target, BATCH, verbose=0)
+
+    def epoch():
+        # `fit` idles for up to a second as it closes its input pipeline, which is no part of a step.
+        times = []
+        clock = keras.callbacks.LambdaCallback(
+            on_train_batch_end=lambda batch, logs: times.append(time.perf_counter())
+        )
+        model.fit(inputs, target, BATCH, verbose=0, callbacks=[clock])
+        return time.perf_counter() - times[-1]
+
+    return epoch
 
 
 def keras_compiled(hidden, length, steps):
@@ -80,8 +96,8 @@ def time_an_epoch(make, *shape):
     started = time.perf_counter()
     if shape not in _prepared:
         _prepared[shape] = make(*shape)
-    _prepared[shape]()
-    return time.perf_counter() - started
+    idle = _prepared[shape]() or 0
+    return time.perf_counter() - started - idle
 
 
 def classic_in_keras():

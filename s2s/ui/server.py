@@ -14,7 +14,7 @@ from s2s.ui.transfers import Transfers
 
 HERE = Path(__file__).parent
 STREAMS_AT_ONCE = 2000  # Gradio counts a waiting stream as a thread, though it uses none
-PAGES_REMEMBERED = 200  # Gradio keeps a copy of the page for each; the lab needs nothing from it
+PAGES_REMEMBERED = 320  # Gradio keeps a copy of the page for each; the lab needs nothing from it
 
 
 def launch(lab: Lab, host: str | None, port: int | None) -> str:
