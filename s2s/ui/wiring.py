@@ -133,7 +133,7 @@ class Page:
             "outputs": outputs,
             "js": f"async (...values) => [{sent}]",
             "api_name": name,
-            "api_visibility": "private",  # or Gradio would copy its description into every page that it serves
+            "api_visibility": "private",  # or Gradio copies its description into every page it serves
             "trigger_mode": "multiple" if streams else "always_last",
             "concurrency_limit": None,
             "show_progress": "hidden",
