@@ -115,6 +115,7 @@ def test_a_link_restores_the_page_and_starts_nothing(visit):
     copied = tab.page.get_by_label("Link to this page").input_value().partition("?")[2]
     assert set(query.split("&")) < set(copied.split("&"))
     visit(f"?{copied}").shows("The best is")
+    visit("?recipe=classic-length-50").shows("Expect about")
 
 
 def test_a_new_task_takes_none_of_a_linked_tasks_defaults(visit):

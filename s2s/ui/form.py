@@ -113,7 +113,7 @@ def _control(name: str, value: Any, visible: bool) -> Widget:
     common = {"value": value, "visible": visible, "interactive": True, "min_width": 130}
     if name == "recipe":
         choices = [NO_RECIPE, *(recipe.name for recipe in RECIPES.values() if recipe.in_page)]
-        return gr.Dropdown(choices, label="Recipe", filterable=False, **common | {"min_width": 225})
+        return gr.Dropdown(choices, label="Recipe", filterable=False, **common | {"min_width": 215})
     spec = SPECS[name]
     common |= {"label": spec.label, "info": spec.help if name in MORE else None}
     if name == "task":

@@ -50,7 +50,7 @@ class TrainTab:
                 with gr.Row():
                     self.form.add("recipe")
                     self.slow = gr.Checkbox(
-                        label="Slow motion", min_width=110, scale=0, elem_classes="beside"
+                        label="Slow motion", min_width=130, scale=0, elem_classes="beside"
                     )
                 self.reset = self.form.add_more()
             with gr.Column(min_width=320):
@@ -108,7 +108,9 @@ class TrainTab:
         self.page.on(f"after_{name}", [event.then], self._try, asking, [self.typed], self.answer, "predict")
 
     def show_settings(self, given: Mapping[str, Any]) -> Changes:
-        return self._described(despite(given), read(given)) | {self.advice: ""}
+        settings = despite(given)
+        seconds = estimate.run_seconds(settings) if settings.problem.generated else 0  # no file is read yet
+        return self._described(settings, read(given)) | {self.advice: expected(self.lab, seconds)}
 
     def show_settings_of(self, entry: Entry) -> Changes:
         given = shortest_form(entry.settings)
