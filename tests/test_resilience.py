@@ -171,3 +171,11 @@ def test_a_password_guards_every_route():
             assert client.get(path).status_code == client.get(path, auth=("any", "cle")).status_code == 401
         assert client.post("/lab/upload/pairs", content=b"a,b").status_code == 401
         assert client.get("/", auth=("any", "clé")).status_code == 200
+
+
+def test_dropping_a_run_that_never_began_keeps_its_pairs_and_deleting_one_does_not(lab, words_file):
+    file = lab.pairs_file("quick", lab.store.keep_file("quick", words_file.read_bytes()), "words.csv", {})
+    for remove, kept in ((lab.stop, True), (lambda entry: lab.delete("quick", entry.id), False)):
+        lab.store.add(entry := Entry("", "quick", "waiting", resolve({"task": "pairs"}), pairs=file))
+        remove(entry)
+        assert (lab.mine("quick"), file.path.exists()) == ([], kept)

@@ -151,6 +151,8 @@ class Lab:
     def delete(self, visitor: str, id: object) -> None:
         entry = self.own(visitor, id)
         self.store.delete(entry)
+        if entry.pairs:
+            self.store.discard(entry.pairs.path)
         self.training.pause(entry)
         self.store.save_what_is_unsaved()  # there may be room now
 

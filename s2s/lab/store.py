@@ -115,8 +115,6 @@ class Store:
             self._numbers[entry.owner] = max(self._numbers.get(entry.owner, 0), int(entry.id))
             for suffix in (".json", runfile.SUFFIX):
                 self._remove(self._path(entry, suffix))
-            if entry.pairs:
-                self.discard(entry.pairs.path)
 
     def keep_file(self, visitor: str, content: bytes) -> str:
         """Store an upload, in place of any earlier one that no run uses, and return its id."""
