@@ -54,7 +54,7 @@ class Batches:
         """Examples (steps, batch) for up to `most` steps from `step` that share a width, and that width."""
         epoch, first = divmod(step, math.ceil(len(self.width_of) / self.batch_size))
         rows = self.of_epoch(epoch)[first : first + most]
-        widths = self.width_of[rows].max(axis=1)
+        widths = self.width_of.take(rows).max(axis=1)
         alike = np.cumprod(widths == widths[0]).sum()
         return rows[:alike], self.widths[widths[0]].tolist()
 

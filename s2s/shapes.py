@@ -1,5 +1,7 @@
 """Which settings change a model's structure or its compiled training step, and which are only numbers."""
 
+from functools import lru_cache
+
 from s2s.dataset import Facts
 from s2s.settings import Settings
 from s2s.vocab import START
@@ -10,6 +12,7 @@ _STRUCTURE = (
 )
 
 
+@lru_cache(maxsize=256)
 def structure(settings: Settings) -> Settings:
     """Equal for runs whose models differ in nothing but their weights and vocabularies."""
     return Settings(**{name: getattr(settings, name) for name in _STRUCTURE})
@@ -18,7 +21,8 @@ def structure(settings: Settings) -> Settings:
 def compiled_shape(settings: Settings) -> tuple[object, ...]:
     """Equal for runs that one compiled training step serves, as far as the settings can tell."""
     data = (settings.problem.same_length or settings.task, settings.length, len(settings.lengths) > 1)
-    return structure(settings), *data, settings.batch_size, settings.start_token, settings.label_smoothing > 0
+    extras = (settings.label_smoothing > 0, settings.clip > 0)
+    return structure(settings), *data, settings.batch_size, settings.start_token, *extras
 
 
 def start_token(settings: Settings, facts: Facts) -> int:

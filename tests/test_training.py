@@ -46,10 +46,11 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts():
     optimiser = keras.optimizers.AdamW(run.settings.learning_rate, 0.5, beta_2=0.99, global_clipnorm=0.1)
     _, block = feed.block(run, plan.next_point(run))
     losses = []
-    for source, target, lengths in list(zip(*block[:3], strict=True))[: plan.next_point(run)]:
+    for source, lengths, _, target in list(zip(*block[:4], strict=True))[: plan.next_point(run)]:
+        target = target.reshape(len(source), -1)
         fed, real = np.pad(target[:, :-1], [(0, 0), (1, 0)], constant_values=feed.start), target != 0
         with tf.GradientTape() as tape:
-            logits = model.unroll(source, tf.sequence_mask(lengths[0], source.shape[1]), fed)
+            logits = model.unroll(source, tf.sequence_mask(lengths, source.shape[1]), fed)
             each = keras.losses.sparse_categorical_crossentropy(target, logits, from_logits=True)[real]
             loss = tf.reduce_mean(each)
         losses += each.numpy().tolist()

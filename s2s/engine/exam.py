@@ -18,7 +18,6 @@ class Exam:
         self.questions = list(answers.items())
         self.sources = facts.encode_sources(settings, answers)
         self.targets = facts.encode_targets(settings, (targets[0] for targets in answers.values()))
-        self._perfect: dict[int, Marked] = {}
 
     @cached_property
     def _expected(self) -> list[list[int]]:
@@ -29,13 +28,18 @@ class Exam:
         )
         return [values[start : start + n] for start, n in zip(starts, lengths.tolist(), strict=True)]
 
+    @cached_property
+    def _flawless(self) -> list[Marked]:
+        """Each row as it is marked when its answer is right, so that only mistakes need marking again."""
+        return [self.mark(row, ids) for row, ids in enumerate(self._expected)]
+
     def sit(self, decoder: Decoder, width: int = 1) -> list[Marked]:
         """The model runs on its own predictions."""
         return [self.mark(row, ids) for row, ids in enumerate(decoder.answer(self.sources, width))]
 
     def sit_as_trained(self, decoder: Decoder) -> tuple[list[Marked], float, float]:
         """As `sit`, and also the loss and the token accuracy with the decoder fed as it is in training."""
-        marked: dict[int, Marked] = {}
+        marked = list(self._flawless)
         loss = right = tokens = 0.0
         teacher_forced = decoder.settings.architecture.feed == "truth"
         for rows in decoder.chunks(self.sources):
@@ -43,41 +47,35 @@ class Exam:
             lengths = self.targets.lengths[rows]
             free: list[Choice] = []
             found = decoder.search(encoded, decoder.limits(self.sources.lengths[rows]), watch=free.append)
-            marked |= {row: self.mark(row, ids) for row, ids in zip(rows.tolist(), found.best(), strict=True)}
+            wrong = np.flatnonzero(~found.equals(targets, lengths))
+            for row, ids in zip(rows[wrong].tolist(), found.best(wrong), strict=True):
+                marked[row] = self.mark(row, ids)
             real = (np.arange(width := targets.shape[1]) < lengths[:, None]) & (targets >= 0)
             log_p = np.zeros((len(rows), width, len(self.vocabulary)), np.float32)  # (N, T, V)
             log_p[:, : len(free)] = _stacked(free[:width])
-            # Where the free run made no mistake, it was fed the truth already.
-            again = np.flatnonzero([marked[row] is not self._perfect.get(row) for row in rows.tolist()])
-            if len(again):
+            if len(wrong):  # where the free run made no mistake, it was fed the truth already
                 fed: list[Choice] = []
-                forced = targets[again] if teacher_forced else None
+                forced = targets[wrong] if teacher_forced else None
                 decoder.search(
-                    rows_of(encoded, again), lengths[again], 1, forced, fed.append, stop_at_end=False
+                    rows_of(encoded, wrong), lengths[wrong], 1, forced, fed.append, stop_at_end=False
                 )
-                log_p[again, : len(fed)] = _stacked(fed)
+                log_p[wrong, : len(fed)] = _stacked(fed)
             loss -= float(np.take_along_axis(log_p, targets[..., None], axis=2)[..., 0][real].sum())
             right += int((log_p.argmax(axis=2) == targets)[real].sum())
             tokens += int(real.sum())
-        return [marked[row] for row in sorted(marked)], loss / tokens, right / int(self.targets.lengths.sum())
+        return marked, loss / tokens, right / int(self.targets.lengths.sum())
 
     def mark(self, row: int, ids: list[int]) -> Marked:
         expected_ids = self._expected[row]
-        if ids == expected_ids and row in self._perfect:
-            return self._perfect[row]
         source, targets = self.questions[row]
         predicted = self.task.join(self.vocabulary.decode(ids))
         written = self.task.characters(predicted)
         edits, expected = min((Levenshtein.distance(written, self.task.characters(t)), t) for t in targets)
-        perfect = ids == expected_ids
         if expected != targets[0]:
             expected_ids = self.vocabulary.encode([self.task.target_tokens(expected)]).values.tolist()
         hits = (*map(int.__eq__, ids, expected_ids), *[False] * (len(expected_ids) - len(ids)))
         tokens = tuple(self.vocabulary.raw(ids))
-        marked = Marked(source, expected, predicted, tokens, hits, edits, len(self.task.characters(expected)))
-        if perfect:
-            self._perfect[row] = marked
-        return marked
+        return Marked(source, expected, predicted, tokens, hits, edits, len(self.task.characters(expected)))
 
 
 def _stacked(choices: list[Choice]) -> np.ndarray:

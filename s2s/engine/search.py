@@ -29,10 +29,15 @@ class Found(NamedTuple):
     lengths: np.ndarray  # (N, K), the end token included
     scores: np.ndarray  # (N, K)
 
-    def best(self) -> list[list[int]]:
-        return [
-            row[:n] for row, n in zip(self.tokens[:, 0].tolist(), self.lengths[:, 0].tolist(), strict=True)
-        ]
+    def best(self, rows: np.ndarray | slice = slice(None)) -> list[list[int]]:
+        tokens, lengths = self.tokens[rows, 0].tolist(), self.lengths[rows, 0].tolist()
+        return [row[:n] for row, n in zip(tokens, lengths, strict=True)]
+
+    def equals(self, targets: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """(N,): whether each best candidate is its row of the padded `targets` (N, T)."""
+        width = min(self.tokens.shape[2], targets.shape[1])
+        differs = (self.tokens[:, 0, :width] != targets[:, :width]) & (np.arange(width) < lengths[:, None])
+        return (self.lengths[:, 0] == lengths) & ~differs.any(axis=1)
 
 
 def search(

@@ -5,17 +5,18 @@ that is only a number (rates, counts, seeds) is an argument, so changing it comp
 """
 
 import os
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from s2s.engine.network import Network
 from s2s.engine.traced import Traced
 
-BLOCK = 100  # the most steps in one call
+BLOCK = 128  # the most steps in one call
 BETA1, EPSILON = 0.9, 1e-7  # as in Keras
-TALLY = ("loss", "right tokens", "tokens", "right sequences", "sequences")
 
 
 class Shape(NamedTuple):
@@ -24,19 +25,20 @@ class Shape(NamedTuple):
     target: int
     padded: bool
     smoothed: bool
-    start: int
+    clipped: bool
 
 
 class Block(NamedTuple):
     """The next steps' batches and numbers, one row a step."""
 
     source: Any  # (steps, B, S)
-    target: Any  # (steps, B, T)
-    lengths: Any  # (steps, 2, B): of each source and target
-    rates: Any  # (steps, 2): Adam's bias-corrected rate, and the share of each weight that decays
+    source_lengths: Any  # (steps, B)
+    fed: Any  # (steps, B, T): the target, shifted right behind the start token
+    target: Any  # (steps, B x T)
+    shares: Any  # (steps, B x T): each token's part in the step's mean loss; padding has none
+    numbers: Any  # (steps, 5): Adam's corrected rate, decay, beta 2, the largest gradient norm, smoothing
     count: Any
     seed: Any  # (2,): the run's seed and the first step's number
-    constants: Any  # (3,): beta 2, the largest gradient norm, label smoothing
 
 
 @cache
@@ -59,68 +61,80 @@ def compiled_steps(network: Network, shape: Shape) -> Any:
 
 
 def _trace(network: Network, shape: Shape) -> Any:
-    """(flat weights, Adam's two moments, tally, block) to the first four after the block's steps."""
+    """(flat weights, Adam's two moments, block) to the first three after the block, and `tally`'s two."""
+    tokens = shape.batch * shape.target
 
-    def gradient(flat: tf.Tensor, block: Block, n: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        source, target, lengths = (tf.gather(rows, n) for rows in block[:3])
-        source_lengths, target_lengths = tf.unstack(lengths)
+    def gradient(flat: tf.Tensor, block: Block, n: tf.Tensor, smoothing: tf.Tensor) -> Any:
+        source, source_lengths, fed, target, shares = (tf.gather(rows, n) for rows in block[:5])
         mask = tf.sequence_mask(source_lengths, shape.source) if shape.padded else None
-        real = tf.sequence_mask(target_lengths, shape.target, tf.float32)  # padding never counts
-        fed = tf.pad(target[:, :-1], [[0, 0], [1, 0]], constant_values=shape.start)
-
         parts = tf.split(flat, network.counts)
         weights = [tf.reshape(part, s) for part, s in zip(parts, network.shapes.values(), strict=True)]
         with network.using(weights, _step_seed(block.seed, n)):
             logits = network.model.unroll(source, mask, fed, training=True)  # (B, T, V)
 
         # One row for each symbol, (V, B x T): sums over a few symbols then run along long rows.
-        symbols, real = logits.shape[-1], tf.reshape(real, [-1])
-        scores = tf.transpose(tf.reshape(logits, (-1, symbols)))
+        symbols = logits.shape[-1]
+        scores = tf.transpose(tf.reshape(logits, (tokens, symbols)))
         scores -= tf.reduce_max(scores, axis=0)
-        odds, truth = tf.exp(scores), tf.one_hot(tf.reshape(target, [-1]), symbols, axis=0)
+        odds, truth = tf.exp(scores), tf.one_hot(target, symbols, axis=0)
         total, true_score = tf.reduce_sum(odds, axis=0), tf.reduce_sum(scores * truth, axis=0)
-        wanted = truth + block.constants[2] * (1 / symbols - truth) if shape.smoothed else truth
-        tokens = tf.reduce_sum(real)
-        d_scores = (odds / total - wanted) * (real / tokens)  # of the mean cross-entropy
-        d_logits = tf.reshape(tf.transpose(d_scores), (*target.shape, symbols))
+        wanted = truth + smoothing * (1 / symbols - truth) if shape.smoothed else truth
+        d_scores = (odds / total - wanted) * shares  # of the mean cross-entropy
+        d_logits = tf.reshape(tf.transpose(d_scores), (*fed.shape, symbols))
         gradients = tf.gradients(logits, weights, d_logits, unconnected_gradients="zero")
+        return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), (true_score, total)
 
-        wrong = real * tf.cast(true_score < 0, tf.float32)
-        tally = [
-            tf.reduce_sum((tf.math.log(total) - true_score) * real),
-            tokens - tf.reduce_sum(wrong),
-            tokens,
-            shape.batch - tf.reduce_sum(tf.reduce_max(tf.reshape(wrong, target.shape), axis=1)),
-            float(shape.batch),
-        ]
-        return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), tf.stack(tally)
-
-    def steps(flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, tally: tf.Tensor, block: Block) -> Any:
-        beta2, largest_norm, _ = tf.unstack(block.constants)
-
-        def step(n: tf.Tensor, flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, tally: tf.Tensor) -> Any:
-            g, counted = gradient(flat, block, n)
-            g *= tf.minimum(1.0, largest_norm * tf.math.rsqrt(tf.reduce_sum(g * g)))
+    def steps(flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, block: Block) -> Any:
+        def step(n: tf.Tensor, flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, logs: Any) -> Any:
+            rate, decay, beta2, largest_norm, smoothing = tf.unstack(tf.gather(block.numbers, n))
+            g, seen = gradient(flat, block, n, smoothing)
+            if shape.clipped:
+                g *= tf.minimum(1.0, largest_norm * tf.math.rsqrt(tf.reduce_sum(g * g)))
             mean += (g - mean) * (1 - BETA1)
             square += (g * g - square) * (1 - beta2)
-            rate, decay = tf.unstack(tf.gather(block.rates, n))
             flat = flat * (1 - decay) - rate * mean / (tf.sqrt(square) + EPSILON)
-            return n + 1, flat, mean, square, tally + counted
+            return n + 1, flat, mean, square, [log.write(n, row) for log, row in zip(logs, seen, strict=True)]
 
-        state = (0, flat, mean, square, tally)
-        return tf.while_loop(lambda n, *_: n < block.count, step, state, parallel_iterations=1)[1:]
+        logs = [tf.TensorArray(tf.float32, BLOCK, element_shape=[tokens]) for _ in range(2)]
+        _, *state, logs = tf.while_loop(
+            lambda n, *_: n < block.count, step, (0, flat, mean, square, logs), parallel_iterations=1
+        )
+        return *state, *(log.stack() for log in logs)
 
     flat = tf.TensorSpec([sum(network.counts)])
     specs = Block(
         source=tf.TensorSpec([BLOCK, shape.batch, shape.source], tf.int32),
-        target=tf.TensorSpec([BLOCK, shape.batch, shape.target], tf.int32),
-        lengths=tf.TensorSpec([BLOCK, 2, shape.batch], tf.int32),
-        rates=tf.TensorSpec([BLOCK, 2]),
+        source_lengths=tf.TensorSpec([BLOCK, shape.batch], tf.int32),
+        fed=tf.TensorSpec([BLOCK, shape.batch, shape.target], tf.int32),
+        target=tf.TensorSpec([BLOCK, tokens], tf.int32),
+        shares=tf.TensorSpec([BLOCK, tokens]),
+        numbers=tf.TensorSpec([BLOCK, 5]),
         count=tf.TensorSpec([], tf.int32),
         seed=tf.TensorSpec([2], tf.int64),
-        constants=tf.TensorSpec([3]),
     )
-    return Traced(steps, flat, flat, flat, tf.TensorSpec([len(TALLY)]), specs, compiled=xla_available())
+    return Traced(steps, flat, flat, flat, specs, compiled=xla_available())
+
+
+def tally(
+    before: Sequence[float], block: Block, true_scores: tf.Tensor, totals: tf.Tensor
+) -> tuple[float, ...]:
+    """The running sums of loss, right tokens, tokens, right sequences and sequences, after this block.
+
+    Each token comes as its true symbol's score less the best score, and the sum of every symbol's odds.
+    """
+    count, (_, batch, width) = int(block.count), block.fed.shape
+    real, behind, total = (
+        block.shares[:count] > 0,
+        np.asarray(true_scores)[:count],
+        np.asarray(totals)[:count],
+    )
+    loss, *counts = before or (0.0,) * 5
+    for each in ((np.log(total) - behind) * real).sum(axis=1).tolist():
+        loss += each  # step by step, so that slicing a run changes no bit
+    tokens, mistakes = np.count_nonzero(real), np.flatnonzero(real & (behind < 0))
+    wrong_sequences = np.count_nonzero(np.diff(mistakes // width, prepend=-1))
+    added = (tokens - len(mistakes), tokens, count * batch - wrong_sequences, count * batch)
+    return loss, *np.add(counts, added).tolist()
 
 
 def _step_seed(seed: tf.Tensor, n: tf.Tensor) -> tf.Tensor:

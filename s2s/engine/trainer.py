@@ -15,7 +15,7 @@ from s2s.dataset import Dataset
 from s2s.engine import progress
 from s2s.engine.initial import initial_weights
 from s2s.engine.network import network_for
-from s2s.engine.steps import BETA1, BLOCK, TALLY, Block, Shape, compiled_steps
+from s2s.engine.steps import BETA1, BLOCK, Block, Shape, compiled_steps, tally
 from s2s.errors import Refusal
 from s2s.estimate import run_seconds
 from s2s.run import Arrays, Run, Segment, steps_per_epoch
@@ -32,16 +32,16 @@ class Feed:
         self.settings, self.start = settings, start_token(settings, data.facts)
         self.sources = data.facts.encode_sources(settings, data.sources)
         self.targets = data.facts.encode_targets(settings, data.targets)
-        self.lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)
+        lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)
         self.padded = not settings.problem.same_length or len(settings.lengths) > 1
         by_length = (
             not settings.problem.generated and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
         )
-        self.batches = plan.Batches(self.lengths, settings.batch_size, settings.seed, by_length)
+        self.batches = plan.Batches(lengths, settings.batch_size, settings.seed, by_length)
 
     def shape(self, widths: list[int]) -> Shape:
-        smoothed = self.settings.label_smoothing > 0
-        return Shape(self.settings.batch_size, widths[0], widths[1], self.padded, smoothed, self.start)
+        smoothed, clipped = self.settings.label_smoothing > 0, self.settings.clip > 0
+        return Shape(self.settings.batch_size, widths[0], widths[1], self.padded, smoothed, clipped)
 
     def block(self, run: Run, most: int) -> tuple[Shape, Block]:
         settings = self.settings
@@ -49,19 +49,28 @@ class Feed:
         rates, number = plan.rates(run, len(rows)), run.step + 1 + np.arange(len(rows))
         corrected = rates * np.sqrt(1 - settings.beta2**number) / (1 - BETA1**number)
 
-        def filled(steps: np.ndarray) -> np.ndarray:
-            whole = np.zeros((BLOCK, *steps.shape[1:]), steps.dtype)
+        constants = (settings.beta2, settings.clip, settings.label_smoothing)
+        numbers = np.stack(np.broadcast_arrays(corrected, rates * settings.weight_decay, *constants), axis=1)
+        target = self.targets.padded(rows, widths[1])
+        fed = np.roll(target, 1)
+        fed[..., 0] = self.start
+        lengths = self.targets.lengths.take(rows)
+        real = np.tri(widths[1] + 1, widths[1], -1, np.float32).take(lengths, axis=0).reshape(len(rows), -1)
+
+        def filled(steps: np.ndarray, kind: type) -> np.ndarray:
+            whole = np.zeros((BLOCK, *steps.shape[1:]), kind)
             whole[: len(steps)] = steps
             return whole
 
         return self.shape(widths), Block(
-            source=filled(self.sources.padded(rows, widths[0])),
-            target=filled(self.targets.padded(rows, widths[1])),
-            lengths=filled(self.lengths[rows].transpose(0, 2, 1)),
-            rates=filled(np.stack([corrected, rates * settings.weight_decay], axis=1).astype(np.float32)),
+            source=filled(self.sources.padded(rows, widths[0]), np.int32),
+            source_lengths=filled(self.sources.lengths.take(rows), np.int32),
+            fed=filled(fed, np.int32),
+            target=filled(target.reshape(real.shape), np.int32),
+            shares=filled(real / lengths.sum(axis=1, keepdims=True, dtype=np.float32), np.float32),
+            numbers=filled(numbers, np.float32),
             count=np.int32(len(rows)),
             seed=np.array([settings.seed, run.step], np.int64),
-            constants=np.array([settings.beta2, settings.clip or 1e30, settings.label_smoothing], np.float32),
         )
 
 
@@ -118,24 +127,24 @@ def take_steps(run: Run, data: Dataset, last: int) -> Run:
     network, feed, before = network_for(run.settings, run.facts), _feed(run.settings, data), run
     flat = network.flatten(run.arrays.weights)
     moments = np.zeros((2, len(flat)), np.float32) if run.arrays.moments is None else run.arrays.moments
-    state = [flat, *moments, np.array(run.tally or [0] * len(TALLY), np.float32)]
-    seconds = 0.0
+    state, sums, seconds = [flat, *moments], run.tally, 0.0
     while run.step < last:
         shape, block = feed.block(run, last - run.step)
         steps = compiled_steps(network, shape)
         started = time.process_time()  # processor time, so that a crowded machine does not inflate it
-        state = steps(*state, block)
+        *state, true_scores, totals = steps(*state, block)
         seconds += time.process_time() - started
+        sums = tally(sums, block, true_scores, totals)
         segment = run.segments[-1]
         run = replace(
             run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count)))
         )
-    flat, mean, square, tally = map(np.array, state)
-    if not all(np.isfinite(part).all() for part in (flat, square, tally)):
+    flat, mean, square = map(np.array, state)
+    if not all(np.isfinite(part).all() for part in (flat, square, sums)):
         return replace(before, ending="diverged")  # with the last weights that were numbers
     return replace(
         run,
         arrays=replace(run.arrays, weights=network.unflatten(flat), moments=np.stack([mean, square])),
-        tally=tuple(tally.tolist()),
+        tally=sums,
         training_seconds=run.training_seconds + seconds,
     )

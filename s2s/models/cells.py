@@ -2,15 +2,23 @@
 
 LSTM: Hochreiter and Schmidhuber, "Long Short-Term Memory" (1997).
 GRU: Cho et al., "Learning Phrase Representations using RNN Encoder-Decoder" (2014).
-A step begins with one product, [x, h, 1] times `matrix`, which gives four `sums` of H numbers each.
+A step begins with one product, [x, h, 1] times `matrix`, which gives four `sums`, of H numbers each.
 """
 
 from collections.abc import Sequence
 
+import numpy as np
 import tensorflow as tf
 
 State = tuple[tf.Tensor, ...]  # (h, c) for an LSTM, (h,) for a GRU
 Four = Sequence[tf.Tensor]
+SIGMOID, TANH = 0.5, 1.0
+
+
+def squash(sums: tf.Tensor, *curves: float) -> Four:
+    """Each sum through its own curve, all in one pass: sigmoid(x) is tanh(x / 2) / 2 + 1 / 2."""
+    scale = np.array(curves, np.float32)[:, None, None]
+    return tf.unstack(tf.tanh(sums * scale) * scale + (1 - scale))
 
 
 class LSTM:
@@ -23,8 +31,8 @@ class LSTM:
         return tf.concat([kernel, recurrent_kernel, bias[None]], axis=0)  # (features + H + 1, 4H)
 
     @staticmethod
-    def forward(sums: Four, before: State) -> tuple[State, Four]:
-        i, f, g, o = tf.sigmoid(sums[0]), tf.sigmoid(sums[1]), tf.tanh(sums[2]), tf.sigmoid(sums[3])
+    def forward(sums: tf.Tensor, before: State) -> tuple[State, Four]:
+        i, f, g, o = squash(sums, SIGMOID, SIGMOID, TANH, SIGMOID)
         c = f * before[1] + i * g  # keep some of the old cell, write some of the candidate
         h = o * tf.tanh(c)  # show some of the cell
         return (h, c), (i, f, g, o)
@@ -56,7 +64,7 @@ class GRU:
         return tf.concat([spread(kernel, False), spread(recurrent_kernel, True), biases], axis=0)
 
     @staticmethod
-    def forward(sums: Four, before: State) -> tuple[State, Four]:
+    def forward(sums: tf.Tensor, before: State) -> tuple[State, Four]:
         z, r = tf.sigmoid(sums[0]), tf.sigmoid(sums[1])
         n = tf.tanh(sums[2] + r * sums[3])  # the candidate sees some of the old state
         h = z * before[0] + (1 - z) * n  # keep some of the old state, take the rest from the candidate
