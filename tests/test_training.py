@@ -9,7 +9,7 @@ import pytest
 import s2s
 from s2s import dataset, plan, runfile
 from s2s.defaults import resolve
-from s2s.engine import progress, trainer
+from s2s.engine import progress, steps, trainer
 from s2s.engine.trainer import Feed
 
 SMALL = {"hidden": 12, "examples": 500, "epochs": 3}
@@ -28,8 +28,8 @@ def same_weights(first, second):
 def test_slicing_stopping_and_saving_change_no_bit(tmp_path):
     run, data = begun(dropout=0.3, length="2-5")
     whole = trainer.advance(run, data, 10**6)
-    for steps in (1, 7, 2, 13):
-        runfile.save(progress.stop(trainer.advance(run, data, steps), data), tmp_path / "run")
+    for count in (1, 7, 2, 13):
+        runfile.save(progress.stop(trainer.advance(run, data, count), data), tmp_path / "run")
         run = runfile.load(tmp_path / "run").continued()
     run = trainer.advance(run, data, 10**6)
     assert same_weights(run, whole)
@@ -45,7 +45,7 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts():
     model, feed = s2s.Trained(run).keras_model(), Feed(run.settings, data)
     optimiser = keras.optimizers.AdamW(run.settings.learning_rate, 0.5, beta_2=0.99, global_clipnorm=0.1)
     _, block = feed.block(run, plan.next_point(run))
-    losses = []
+    losses, hits, sequence_hits = [], [], []
     for source, lengths, _, target in list(zip(*block[:4], strict=True))[: plan.next_point(run)]:
         target = target.reshape(len(source), -1)
         fed, real = np.pad(target[:, :-1], [(0, 0), (1, 0)], constant_values=feed.start), target != 0
@@ -54,11 +54,27 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts():
             each = keras.losses.sparse_categorical_crossentropy(target, logits, from_logits=True)[real]
             loss = tf.reduce_mean(each)
         losses += each.numpy().tolist()
+        right = logits.numpy().argmax(axis=-1) == target
+        hits += right[real].tolist()
+        sequence_hits += (right | ~real).all(axis=1).tolist()
         optimiser.apply(tape.gradient(loss, model.trainable_weights), model.trainable_weights)
     after = trainer.advance(run, data, plan.next_point(run))
     assert after.points[0].loss == pytest.approx(np.mean(losses), rel=1e-4)
+    assert (after.points[0].token_accuracy, after.points[0].exact_match) == (
+        np.mean(hits),
+        np.mean(sequence_hits),
+    )
     for ours, theirs in zip(s2s.Trained(after).keras_model().get_weights(), model.get_weights(), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=2e-5)
+
+
+def test_the_tally_counts_right_tokens_and_whole_sequences_but_no_padding():
+    shares = np.array([[1, 1, 1, 1, 1, 0], [1, 0, 0, 1, 1, 1], [1] * 6], np.float32)
+    behind = np.array([[-1, -2, 0, 0, 0, -9], [0, -9, -9, 0, 0, -3], [-9] * 6], np.float32)
+    block = steps.Block(None, None, np.zeros((3, 2, 3)), None, shares, None, count=2, seed=None)
+    loss, *counts = steps.tally((10.0, 100, 200, 30, 40), block, behind, np.full((3, 6), np.e, np.float32))
+    assert loss == pytest.approx(10 + 9 + 1 + 2 + 3)
+    assert counts == [106, 209, 32, 44]
 
 
 def test_one_epoch_gives_twenty_points_and_one_row_of_history():

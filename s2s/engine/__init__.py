@@ -13,8 +13,8 @@ _XLA_FLAGS = (
     "--xla_backend_optimization_level=1",  # compiles in two thirds of the time, and these loops run no slower
     "--xla_cpu_copy_insertion_use_region_analysis=true",  # fewer copies of a loop's state
     "--xla_cpu_prefer_vector_width=512",  # where the processor has it
-    "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",  # one operation after another, on one thread
-    # Both of these stop the copies and the curves from using the processor's full vectors.
+    "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",  # fewer hand-overs between threads
+    # Unrolled loops are left as single numbers, and tiled ones as half vectors; both also compile slowly.
     "--xla_backend_extra_options=xla_cpu_disable_tiled_emitter=true,xla_cpu_disable_loop_unrolling=true",
 )
 os.environ["XLA_FLAGS"] = " ".join((*_XLA_FLAGS, os.environ.get("XLA_FLAGS", "")))

@@ -58,7 +58,7 @@ class Feed:
         real = np.tri(widths[1] + 1, widths[1], -1, np.float32).take(lengths, axis=0).reshape(len(rows), -1)
 
         def filled(steps: np.ndarray, kind: type) -> np.ndarray:
-            whole = np.zeros((BLOCK, *steps.shape[1:]), kind)
+            whole: np.ndarray = np.zeros((BLOCK, *steps.shape[1:]), kind)
             whole[: len(steps)] = steps
             return whole
 

@@ -2,7 +2,7 @@
 
 LSTM: Hochreiter and Schmidhuber, "Long Short-Term Memory" (1997).
 GRU: Cho et al., "Learning Phrase Representations using RNN Encoder-Decoder" (2014).
-A step begins with one product, [x, h, 1] times `matrix`, which gives four `sums`, of H numbers each.
+A step begins with one product, [x, h, 1] times `matrix`, which gives four `sums` of H x B numbers each.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ SIGMOID, TANH = 0.5, 1.0
 
 def squash(sums: tf.Tensor, *curves: float) -> Four:
     """Each sum through its own curve, all in one pass: sigmoid(x) is tanh(x / 2) / 2 + 1 / 2."""
-    scale = np.array(curves, np.float32)[:, None, None]
+    scale = np.array(curves, np.float32, ndmin=sums.shape.rank).T
     return tf.unstack(tf.tanh(sums * scale) * scale + (1 - scale))
 
 

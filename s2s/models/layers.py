@@ -21,6 +21,27 @@ def project(x: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
     )
 
 
+def matmul_by_head(a: tf.Tensor, b: tf.Tensor, transpose_b: bool = False) -> tf.Tensor:
+    """`tf.matmul` of (B, N, rows, columns). XLA is slow at many small products that transpose on the left."""
+
+    def left_transposed(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+        # Merging B and N after the transposition keeps XLA from folding it back into the product.
+        merged = (
+            tf.reshape(x, (-1, *tf.unstack(tf.shape(x)[2:]))) for x in (tf.linalg.matrix_transpose(a), b)
+        )
+        return tf.matmul(*merged)
+
+    @tf.custom_gradient
+    def product(a: tf.Tensor, b: tf.Tensor) -> Any:
+        def gradient(d: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            d_b = left_transposed(d, a) if transpose_b else left_transposed(a, d)
+            return tf.matmul(d, b, transpose_b=not transpose_b), tf.reshape(d_b, tf.shape(b))
+
+        return tf.matmul(a, b, transpose_b=transpose_b), gradient
+
+    return product(a, b)
+
+
 class Dropout(keras.layers.Dropout):
     """Keras's Dropout, with its noise from an integer hash: TensorFlow's own costs more than an LSTM does."""
 

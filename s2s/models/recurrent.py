@@ -47,9 +47,8 @@ class Recurrent(keras.layers.Layer):
         matrix = self.cell.matrix(*map(tf.convert_to_tensor, (self.kernel, self.recurrent_kernel, self.bias)))
         if x.shape[1] == 1 and mask is None:  # one step of decoding needs no loop
             sums = tf.matmul(tf.concat([x[:, 0], state[0]], axis=1), matrix[:-1]) + matrix[-1]
-            last, gates = self.cell.forward(
-                tf.transpose(tf.reshape(sums, (-1, 4, self.units)), [1, 0, 2]), state
-            )
+            four = tf.transpose(tf.reshape(sums, (-1, 4, self.units)), [1, 0, 2])
+            last, gates = self.cell.forward(four, state)
             states, gates = [part[:, None] for part in last], [gate[:, None] for gate in gates]
         else:
             mask = None if mask is None else self._to_scan(mask[..., None])

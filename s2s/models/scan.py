@@ -1,18 +1,17 @@
-"""The loop over time, with back-propagation through time written out. All the tuning lives here.
+"""The loop over time, with back-propagation through time written out. It is tuned for speed.
 
-Arrays are laid out (time, features, batch). Each gate is then one unbroken block, whatever the hidden size.
-XLA transposes slowly, but a product transposes its right operand at almost no cost, so only those are.
+Arrays are laid out (time, features, batch). A gate or a state is then one unbroken run of H x B numbers,
+which fills the processor's vectors at any size. XLA transposes slowly, but a product transposes its right
+operand at almost no cost, so inside the loops only those are.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.compiler.tf2xla.python import xla
 
 from s2s.models.cells import Cell, State
-
-FITS_THE_CACHE = 50_000  # numbers in a matrix that is quick to add to at every step
+from s2s.models.sum_over_time import sum_over_time
 
 
 def scan(
@@ -23,84 +22,71 @@ def scan(
     Where `mask` (T, 1, B) is false, the state passes through unchanged. Gradients flow from the last state
     and from every h; the cell states and gates on the way are only for looking at.
     """
-    (steps, features, batch), (rows, columns) = x.shape, matrix.shape
-    parts, hidden = len(cell.states), columns // 4
-
-    def where_real(t: tf.Tensor, real: State, padding: State) -> State:
-        if mask is None:
-            return real
-        return tuple(tf.where(_at(mask, t), a, b) for a, b in zip(real, padding, strict=True))
+    parts, hidden = len(cell.states), matrix.shape[1] // 4
+    steps, batch = _size(x, 0), _size(x, 2)
+    mask = None if mask is None else tf.tile(mask, (1, hidden, 1))
 
     @tf.custom_gradient
     def run(x: tf.Tensor, matrix: tf.Tensor, *first: tf.Tensor) -> tuple[Any, Callable[..., Any]]:
-        transposed, ones = tf.transpose(_padded(matrix)), tf.ones_like(first[0][:1])
-        constant = [ones, 0 * ones] if rows % 2 else [ones]  # for the bias, and for a spare row
-
-        def inputs(t: tf.Tensor, before: State) -> tf.Tensor:
-            return tf.concat([_at(x, t), before[0], *constant], axis=0)
-
-        def forward(t: tf.Tensor, before: State) -> tuple[State, State]:
-            sums = tf.matmul(transposed, inputs(t, before))[:columns]
-            after, gates = cell.forward(tf.reshape(sums, (4, hidden, -1)), before)
-            return where_real(t, after, before), (tf.stack(gates), tf.stack(before))
-
-        # XLA runs a loop of at most eight operations without scheduling them, so these two are stacked.
-        last, (gates, befores) = _loop(forward, x, first, [(4, hidden, batch), (parts, hidden, batch)])
+        last, gates, befores = _forward(cell, x, matrix, mask, first)
         afters = [tf.concat([befores[1:, part], last[part][None]], axis=0) for part in range(parts)]
 
-        def gradient(*d_outputs: tf.Tensor) -> list[tf.Tensor]:
-            d_last, d_every_h = d_outputs[:parts], d_outputs[parts]
-            from_input, from_state = matrix[:features], matrix[features:-1]
-            large = rows * columns > FITS_THE_CACHE and tf.__internal__.get_enclosing_xla_context()
-            products = (_ProductAtTheEnd if large else _RunningSum)(
-                transposed.shape[1], columns, steps, batch
-            )
-
-            def backward(t: tf.Tensor, carried: State) -> tuple[State, State]:
-                so_far, d_h, *d_rest = carried
-                d_after, before = (d_h + _at(d_every_h, t), *d_rest), tuple(tf.unstack(_at(befores, t)))
-                d_real = where_real(t, d_after, (0.0,) * parts)
-                d_four, d_before = cell.backward(d_real, tf.unstack(_at(gates, t)), before)
-                d_sums = tf.concat(d_four, axis=0)
-                d_before = (d_before[0] + tf.matmul(from_state, d_sums), *d_before[1:])
-                so_far = products.add(so_far, t, inputs(t, before), d_sums)
-                return (so_far, *where_real(t, d_before, d_after)), (tf.matmul(from_input, d_sums),)
-
-            carried = (products.none, *d_last)
-            (every, *d_first), (d_x,) = _loop(backward, x, carried, [(features, batch)], backwards=True)
-            return [d_x, products.total(every)[:rows], *d_first]
+        def gradient(*d_outputs: tf.Tensor) -> State:
+            return _backward(cell, x, matrix, mask, gates, befores, d_outputs[:parts], d_outputs[parts])
 
         return (*last, *afters, gates), gradient
 
-    *outputs, gates = run(x, matrix, *state)
-    return tuple(outputs[:parts]), tuple(outputs[parts:]), tuple(tf.unstack(gates, axis=1))
+    *outputs, gates = run(x, matrix, *map(_flat, state))
+    return (
+        tuple(tf.reshape(last, (hidden, batch)) for last in outputs[:parts]),
+        tuple(tf.reshape(every, (steps, hidden, batch)) for every in outputs[parts:]),
+        tuple(tf.unstack(tf.reshape(gates, (steps, 4, hidden, batch)), axis=1)),
+    )
 
 
-class _RunningSum:
-    """The matrix's gradient is the sum over time of inputs x d_sums transposed. This adds as it goes."""
+def _forward(
+    cell: Cell, x: tf.Tensor, matrix: tf.Tensor, mask: tf.Tensor | None, first: State
+) -> tuple[State, tf.Tensor, tf.Tensor]:
+    """The last state, and each step's gates (T, 4, H x B) and state before (T, parts, H x B)."""
+    transposed, size = tf.transpose(_padded(matrix)), first[0].shape[0]
 
-    def __init__(self, rows: int, columns: int, steps: int, batch: int) -> None:
-        self.none = tf.zeros((rows, columns))
+    def step(t: tf.Tensor, before: State) -> tuple[State, State]:
+        sums = tf.matmul(transposed, _inputs(x, t, before[0], matrix))
+        after, gates = cell.forward(tf.reshape(sums[: matrix.shape[1]], (4, -1)), before)
+        # XLA does not spend time on scheduling a loop of up to eight operations, so these are stacked.
+        return _where_real(mask, t, after, before), (tf.stack(gates), tf.stack(before))
 
-    def add(self, so_far: Any, t: tf.Tensor, inputs: tf.Tensor, d_sums: tf.Tensor) -> Any:
-        return so_far + tf.matmul(inputs, d_sums, transpose_b=True)
-
-    def total(self, every: Any) -> tf.Tensor:
-        return every
+    last, (gates, befores) = _loop(step, x, first, kept=[(4, size), (len(first), size)])
+    return last, gates, befores
 
 
-class _ProductAtTheEnd(_RunningSum):
-    """The same sum as one product of every step's operands side by side, which only XLA can lay in place."""
+def _backward(
+    cell: Cell,
+    x: tf.Tensor,
+    matrix: tf.Tensor,
+    mask: tf.Tensor | None,
+    gates: tf.Tensor,
+    befores: tf.Tensor,
+    d_last: State,
+    d_every_h: tf.Tensor,
+) -> State:
+    """The gradients of x, of the matrix and of the first state."""
+    features, (rows, columns) = x.shape[1], matrix.shape
+    from_input, from_state = matrix[:features], matrix[features:-1]
+    products = sum_over_time(rows + rows % 2, columns, _size(x, 0), _size(x, 2))
 
-    def __init__(self, rows: int, columns: int, steps: int, batch: int) -> None:
-        self.none = tuple(tf.zeros((size, steps, batch)) for size in (rows, columns))
+    def step(t: tf.Tensor, carried: State) -> tuple[State, State]:
+        so_far, d_h, *d_rest = carried
+        d_after, before = (d_h + _at(d_every_h, t), *d_rest), tuple(tf.unstack(_at(befores, t)))
+        d_real = _where_real(mask, t, d_after, (0.0,) * len(before))
+        d_four, (d_h, *d_rest) = cell.backward(d_real, tf.unstack(_at(gates, t)), before)
+        d_sums = tf.concat([tf.reshape(d, (columns // 4, -1)) for d in d_four], axis=0)
+        d_before = _where_real(mask, t, (d_h + _flat(tf.matmul(from_state, d_sums)), *d_rest), d_after)
+        so_far = products.add(so_far, t, _inputs(x, t, before[0], matrix), d_sums)
+        return (so_far, *d_before), (tf.matmul(from_input, d_sums),)
 
-    def add(self, so_far: Any, t: tf.Tensor, inputs: tf.Tensor, d_sums: tf.Tensor) -> Any:
-        pairs = zip(so_far, (inputs, d_sums), strict=True)
-        return tuple(xla.dynamic_update_slice(every, one[:, None], [0, t, 0]) for every, one in pairs)
-
-    def total(self, every: Any) -> tf.Tensor:
-        return tf.matmul(*(tf.reshape(side, (side.shape[0], -1)) for side in every), transpose_b=True)
+    (every, *d_first), (d_x,) = _loop(step, x, (products.empty, *d_last), [x.shape[1:]], backwards=True)
+    return d_x, products.total(every)[:rows], *d_first
 
 
 def _padded(matrix: tf.Tensor) -> tf.Tensor:
@@ -110,6 +96,28 @@ def _padded(matrix: tf.Tensor) -> tf.Tensor:
     if matrix.shape[1] % 256 == 0:  # reading down a column would use only one corner of the cache
         matrix = tf.concat([matrix, matrix[:, :16]], axis=1)
     return matrix
+
+
+def _inputs(x: tf.Tensor, t: tf.Tensor, h: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
+    """What the padded matrix multiplies: x, h, a one for the bias, and a zero for any spare row."""
+    ones = tf.ones((1, _size(x, 2)))
+    spare = [tf.zeros_like(ones)] if matrix.shape[0] % 2 else []
+    return tf.concat([_at(x, t), tf.reshape(h, (matrix.shape[1] // 4, -1)), ones, *spare], axis=0)
+
+
+def _where_real(mask: tf.Tensor | None, t: tf.Tensor, real: State, padding: State) -> State:
+    if mask is None:
+        return real
+    now = _flat(_at(mask, t))
+    return tuple(tf.where(now, a, b) for a, b in zip(real, padding, strict=True))
+
+
+def _size(x: tf.Tensor, axis: int) -> Any:
+    return x.shape[axis] or tf.shape(x)[axis]
+
+
+def _flat(x: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(x, [-1])
 
 
 def _at(steps: tf.Tensor, t: tf.Tensor) -> tf.Tensor:
@@ -124,7 +132,7 @@ def _loop(
     backwards: bool = False,
 ) -> tuple[State, State]:
     """Carry `state` through `body` for each of `steps`, and stack what it gives, of the shapes in `kept`."""
-    count = steps.shape[0] or tf.shape(steps)[0]
+    count = _size(steps, 0)
 
     def one_step(done: tf.Tensor, state: State, arrays: State) -> tuple[tf.Tensor, State, State]:
         t = count - 1 - done if backwards else done

@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
-from s2s.models.layers import Dense, Dropout, Tokens, masked_softmax
+from s2s.models.layers import Dense, Dropout, Tokens, masked_softmax, matmul_by_head
 from s2s.settings import Settings
 
 KeysValues = tuple[tf.Tensor, tf.Tensor]  # each (B, N, S, D)
@@ -46,8 +46,8 @@ class MultiHead(keras.layers.Layer):
     def attend(self, x: tf.Tensor, offered: KeysValues, allowed: Mask) -> tuple[tf.Tensor, tf.Tensor]:
         keys, values = offered
         queries = self.by_head(self.queries(x)) / self.depth**0.5  # (B, N, T, D)
-        weights = masked_softmax(tf.matmul(queries, keys, transpose_b=True), allowed)  # (B, N, T, S)
-        read = tf.transpose(tf.matmul(weights, values), [0, 2, 1, 3])  # (B, T, N, D)
+        weights = masked_softmax(matmul_by_head(queries, keys, transpose_b=True), allowed)  # (B, N, T, S)
+        read = tf.transpose(matmul_by_head(weights, values), [0, 2, 1, 3])  # (B, T, N, D)
         read = tf.reshape(read, (tf.shape(x)[0], tf.shape(x)[1], self.heads * self.depth))
         return self.merge(read), weights  # (B, T, H)
 
