@@ -112,6 +112,13 @@ class Network:
         memory, state = tf.nest.map_structure(spec, self.encode.outputs)
         return self._trace(step, tf.TensorSpec([None], tf.int32), state, memory)
 
+    def warm_up(self) -> None:
+        """Trace `encode` and `step`, and call each once: TensorFlow optimises them at the first call."""
+        weights = [np.zeros(shape, np.float32) for shape in self.shapes.values()]
+        token = np.zeros(1, np.int32)
+        memory, state = self.encode(weights, token[None], np.ones((1, 1), bool))
+        self.step(weights, token, state, memory)
+
     @cached_property
     def look(self) -> Any:
         """(weights, source, fed) to everything that the encoder and the decoder computed on the way."""

@@ -6,6 +6,7 @@ that is only a number (rates, counts, seeds) is an argument, so changing it comp
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -56,7 +57,11 @@ def xla_available() -> bool:
 def compiled_steps(network: Network, shape: Shape) -> Any:
     function = _trace(network, shape)
     # A call of no steps makes XLA compile now, so that compiling is never counted as training.
-    function(*tf.nest.map_structure(lambda spec: tf.zeros(spec.shape, spec.dtype), function.specs))
+    nothing = tf.nest.map_structure(lambda spec: np.zeros(spec.shape, spec.dtype.name), function.specs)
+    with ThreadPoolExecutor(1) as thread:
+        compiling = thread.submit(function, *nothing)
+        network.warm_up()  # the compiler leaves Python free, and the first point needs the decoder too
+        compiling.result()
     return function
 
 

@@ -93,7 +93,6 @@ def prepare(settings: Settings, data: Dataset) -> None:
     network, feed = network_for(settings, data.facts), _feed(settings, data)
     for widths in feed.batches.widths.tolist():
         compiled_steps(network, feed.shape(widths))
-    _ = network.step
 
 
 def advance(run: Run, data: Dataset, steps: int) -> Run:

@@ -29,7 +29,7 @@ def warm_up(settings: Settings, trains: bool) -> None:
     if trains:
         train(settings, None, None, 1, None)
     else:
-        _ = network_for(settings, dataset.generate(settings).facts).step
+        network_for(settings, dataset.generate(settings).facts).warm_up()
 
 
 def prepare(settings: Settings) -> None:
