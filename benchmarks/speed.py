@@ -88,16 +88,25 @@ def classic():
             assert "Finished" in await visitor.do("train", {"Seed": random.randrange(10**6)})
             return time.monotonic() - started
 
-    keras = alone("keras", peers.classic_in_keras)
-    lab = statistics.median(
-        alone(LAB, peers.in_the_lab, recipe="classic-teacher-forced")[0] for _ in range(3)
-    )
+    rounds = [
+        (
+            alone("keras", peers.classic_in_keras),
+            alone(LAB, peers.in_the_lab, recipe="classic-teacher-forced")[0],
+        )
+        for _ in range(ROUNDS)
+    ]
+    keras, lab = map(statistics.median, zip(*rounds, strict=True))
+    ratios = sorted(theirs / ours for theirs, ours in rounds)
     with Server() as server:
         server.settle()
         page = statistics.median(asyncio.run(default_run(server)) for _ in range(3))
     rows = [
         ("`classic-teacher-forced` in plain Keras `fit`", seconds(keras), ""),
-        ("The same in the lab, with compiling and validation", seconds(lab), f"**{keras / lab:.1f}×**"),
+        (
+            "The same in the lab, with compiling and validation",
+            seconds(lab),
+            f"**{keras / lab:.1f}×** (rounds: {ratios[0]:.1f} to {ratios[-1]:.1f})",
+        ),
         ("A default run in the page, click to Finished", seconds(page), f"**{keras / page:.1f}×**"),
     ]
     table(("Whole runs", "Time", "Sooner"), rows)

@@ -12,7 +12,7 @@ from s2s.run import Run
 from s2s.shapes import start_token
 from s2s.vocab import END, Sequences
 
-TOKENS_AT_ONCE = 12_000  # bounds memory, and keeps the working set in the processor's cache
+TOKENS_AT_ONCE = 20_000  # bounds memory, and keeps the working set in the processor's cache
 CELLS_AT_ONCE = 4_000_000  # source by source, or candidate by symbol
 SPARE_STEPS = 2
 

@@ -77,7 +77,7 @@ def search(
         )
         finished = finished[rows, parents]
         lengths = lengths[rows, parents] + ~finished
-        finished = finished | (tokens == end) | (t + 1 >= limits)[:, None]
+        finished = finished | (tokens == (-1 if end is None else end)) | (t + 1 >= limits)[:, None]
         trail.append((parents, tokens))
         if watch:
             watch(Choice(log_p, totals, parents, tokens))

@@ -35,7 +35,7 @@ class Lab:
         self.store = Store(home / "visitors", limits)
         self.training = Training(self.pool, self.store, limits)
         self.questions = Questions(self.pool, self.store)
-        self._public: dict[str, Entry] = {}
+        self._shipped: dict[str, Entry] = {}
         self._shared: dict[Settings, Entry] = {}
 
     def close(self) -> None:
@@ -51,19 +51,17 @@ class Lab:
         return [entry for entry in self._shared.values() if entry.ended]
 
     def shipped(self, name: str) -> Entry:
-        if name not in self._public:
+        if name not in self._shipped:
             run = shipped.load(name)
-            self._public[name] = Entry(name, "", f"{name} (shipped)", run.settings, run=run, shipped=True)
-        return self._public[name]
+            self._shipped[name] = Entry(name, "", f"{name} (shipped)", run.settings, run=run, shipped=True)
+        return self._shipped[name]
 
     def find(self, visitor: str, id: object) -> Entry:
         id = str(id)
-        entry = (
-            self.shipped(id)
-            if id in shipped.NAMES
-            else self._public.get(id) or self.store.entries(visitor).get(id)
-        )
-        if not entry:
+        if id in shipped.NAMES:
+            return self.shipped(id)
+        shared = (entry for entry in self._shared.values() if entry.id == id)
+        if not (entry := next(shared, None) or self.store.entries(visitor).get(id)):
             raise Refusal("That run is not among yours: it may have been deleted. Choose another.")
         return entry
 
@@ -123,7 +121,7 @@ class Lab:
         entry = self._shared.get(settings) or Entry(f"lesson-{len(self._shared)}", "", name, settings)
         if not entry.ended and not entry.busy:
             self.training.resume([entry], visitor)
-        self._shared[settings] = self._public[entry.id] = entry
+        self._shared[settings] = entry
         return entry
 
     def prepare(self, settings: Settings) -> bool:
@@ -196,9 +194,10 @@ class Lab:
     def crowd(self, entries: Sequence[Entry]) -> tuple[int, float]:
         """How many visitors are training, and about how many seconds these runs have left."""
         work: dict[str, float] = {}
-        for entry in self.training.busy():
-            work[entry.payer] = work.get(entry.payer, 0) + entry.seconds_left(self.training.pace)
-        own = [entry.seconds_left(self.training.pace) for entry in entries if entry.busy] or [0]
+        left = {entry: job.seconds_left for entry in self.training.busy() if (job := entry.job)}
+        for entry, seconds in left.items():
+            work[entry.payer] = work.get(entry.payer, 0) + seconds
+        own = [left.get(entry, 0) for entry in entries]
         # Turns are equal, so each other visitor takes as much as these runs do, or finishes first.
         shared = sum(min(seconds, sum(own)) for seconds in work.values()) / self.pool.trainers
         return len(work), max(shared, max(own))

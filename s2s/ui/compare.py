@@ -15,12 +15,11 @@ from s2s.evaluation import Group, nearby_lengths
 from s2s.lab.entry import Entry, PairsFile
 from s2s.lab.questions import trained
 from s2s.settings import SPECS, Settings
-from s2s.tasks import OwnPairs
 from s2s.ui.form import SLIDERS, Form, despite
 from s2s.ui.own_pairs import OwnPairsPanel
 from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
 from s2s.ui.status import expected
-from s2s.ui.watching import Controls, and_then
+from s2s.ui.watching import Controls, and_then, answer_again
 from s2s.ui.wiring import Changes, Page, Visit, edited, html
 from s2s.views import comparing, export
 from s2s.views.markup import join, note, problem
@@ -116,10 +115,7 @@ class CompareTab:
         return self.form.propose(planned, given, visit)
 
     async def _plan(self, visit: Visit) -> tuple[list[Settings], PairsFile | None, Facts | None]:
-        given, file, facts = self.form.given(visit), None, None
-        if given.get("task") == OwnPairs.name:
-            file, facts, splits = await self.pairs.chosen(visit)
-            given |= splits
+        given, file, facts = await self.pairs.complete(visit, self.form.given(visit))
         vary = visit[self.vary] if visit.text(self.vary) in comparison.VARIED else None
         seeds = comparison.REPEATS if visit[self.repeat] is True else 1
         planned = comparison.plan(
@@ -205,13 +201,7 @@ class CompareTab:
         return {self.answers: comparing.answers(rows) if rows else ""}
 
     async def _try(self, visit: Visit) -> Changes:
-        entries = self._entries(visit)
-        if any(entry.busy for entry in entries) or not (
-            typed := entries[0].input_for(visit.text(self.typed))
-        ):
-            return {}
-        changes = {self.typed: typed} if typed != visit[self.typed] else {}
-        return changes | await self._ask(visit.then(changes))
+        return await answer_again(visit, self.typed, self._entries(visit), self._ask)
 
     async def _file(self, visit: Visit, kind: str) -> File:
         entries = self._entries(visit)

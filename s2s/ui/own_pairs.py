@@ -11,6 +11,7 @@ from s2s.lab.entry import PairsFile
 from s2s.own_data import splits_of
 from s2s.pairs import MAX_BYTES, MAX_PAIRS, MAX_TOKENS
 from s2s.settings import SPECS
+from s2s.tasks import OwnPairs
 from s2s.ui.wiring import Changes, Page, Visit, Widget, file_picker, hidden, html
 from s2s.views import pairs
 from s2s.views.markup import note, problem
@@ -84,13 +85,17 @@ class OwnPairsPanel:
             **{name: chosen(widget) for name, widget in self.splits.items()},
         }
 
-    async def chosen(self, visit: Visit) -> tuple[PairsFile, Facts, dict[str, Any]]:
-        """The pairs to train on, what is known of them, and the settings that say how they are split."""
+    async def complete(
+        self, visit: Visit, given: dict[str, Any]
+    ) -> tuple[dict[str, Any], PairsFile | None, Facts | None]:
+        """If the task is the visitor's pairs: the settings with their splits, their file and its facts."""
+        if given.get("task") != OwnPairs.name:
+            return given, None, None
         file = self._file(visit)
         seen = await self.lab.questions.preview(visit.visitor, file)
         if not seen.facts:
             raise Refusal(seen.problem)
-        return file, seen.facts, splits_of(seen.pairs)
+        return given | splits_of(seen.pairs), file, seen.facts
 
     def restore(self, file: PairsFile) -> Changes:
         """Take up the pairs that a run was trained on, read as they were then."""

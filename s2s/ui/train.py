@@ -20,7 +20,7 @@ from s2s.ui.form import SLIDERS, Form, despite
 from s2s.ui.own_pairs import OwnPairsPanel
 from s2s.ui.pickers import FIGURES, Downloads, File
 from s2s.ui.status import describe, expected
-from s2s.ui.watching import Controls, and_then
+from s2s.ui.watching import Controls, and_then, answer_again
 from s2s.ui.wiring import Changes, Page, Visit, html
 from s2s.views import export, training
 from s2s.views.diagram import model_card
@@ -117,11 +117,8 @@ class TrainTab:
         return self.show_settings(given) | (self.pairs.restore(entry.pairs) if entry.pairs else {})
 
     async def _settle(self, visit: Visit) -> tuple[Settings, PairsFile | None, Facts | None]:
-        given = self.form.given(visit)
-        if given.get("task") != OwnPairs.name:
-            return resolve(given, strict=False), None, None
-        file, facts, splits = await self.pairs.chosen(visit)
-        return resolve(given | splits, facts, strict=False), file, facts
+        given, file, facts = await self.pairs.complete(visit, self.form.given(visit))
+        return resolve(given, facts, strict=False), file, facts
 
     def _described(self, settings: Settings, given: Mapping[str, Any], visit: Visit | None = None) -> Changes:
         own = gr.update(visible=False, open=True) if settings.problem.generated else gr.update(visible=True)
@@ -216,12 +213,7 @@ class TrainTab:
         return {self.answer: training.tried(trained(entry), answers)}
 
     async def _try(self, visit: Visit) -> Changes:
-        """Keep the answer in step with the run on screen, and the input in step with its task."""
-        entry = self._entry(visit)
-        if not entry.run or entry.busy or not (typed := entry.input_for(visit.text(self.typed))):
-            return {}
-        changes = {self.typed: typed} if typed != visit[self.typed] else {}
-        return changes | await self._predict(visit.then(changes))
+        return await answer_again(visit, self.typed, [self._entry(visit)], self._predict)
 
     async def _file(self, visit: Visit, kind: str) -> File:
         entry = self._entry(visit)

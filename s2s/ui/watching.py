@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
 import gradio as gr
 
@@ -10,14 +10,12 @@ from s2s.errors import Refusal
 from s2s.lab.entry import Entry
 from s2s.lab.lab import Lab
 from s2s.ui.status import describe
-from s2s.ui.wiring import Changes, Visit, hidden
+from s2s.ui.wiring import Changes, Visit, Widget, hidden
 from s2s.views.markup import Html
 
 LOOK_EVERY, QUIET_AT_MOST, LONGEST_PAUSE = 0.03, 1.5, 5.0  # seconds
-FRAME_SECONDS, FRAME_SECONDS_FOR_A_RUN = (
-    0.1,
-    0.025,
-)  # a crowd gets fewer frames, so that drawing never starves it
+FRAME_SECONDS = 0.1
+FRAME_SECONDS_FOR_A_RUN = 0.025  # a crowd gets fewer frames, so that drawing never starves it
 MOST_SHOWN = 100
 Watch = Callable[[Visit], AsyncIterator[Changes]]
 
@@ -25,7 +23,11 @@ Watch = Callable[[Visit], AsyncIterator[Changes]]
 async def frames(lab: Lab, entries: Sequence[Entry]) -> AsyncIterator[Html]:
     """The status line, whenever there is something new to draw, until none of the runs is training."""
     while True:
-        busy, line, shown = any(entry.busy for entry in entries), describe(lab, entries), _progress(entries)
+        busy, line, shown = (
+            any(entry.busy for entry in entries),
+            describe(lab, entries),
+            _progress(lab, entries),
+        )
         drawn, urgent = time.monotonic(), not any(entry.run for entry in entries)
         yield line
         if not busy:
@@ -34,15 +36,18 @@ async def frames(lab: Lab, entries: Sequence[Entry]) -> AsyncIterator[Html]:
         while any(entry.busy for entry in entries) and (waited := time.monotonic() - drawn) < max(
             pause, QUIET_AT_MOST
         ):
-            if (urgent or waited > pause) and _progress(entries) != shown:
+            if (urgent or waited > pause) and _progress(lab, entries) != shown:
                 break
             await asyncio.sleep(LOOK_EVERY)
         for entry in entries:
             entry.watched = time.monotonic()
 
 
-def _progress(entries: Sequence[Entry]) -> list[object]:
-    return [(e.run and len(e.run.points), e.busy, bool(e.job and e.job.compiling)) for e in entries]
+def _progress(lab: Lab, entries: Sequence[Entry]) -> list[object]:
+    return [
+        (e.run and len(e.run.points), e.busy, bool((job := e.job) and lab.pool.compiling(job.shape)))
+        for e in entries
+    ]
 
 
 class Controls:
@@ -101,3 +106,14 @@ def and_then(action: Callable[[Visit], None], watch: Watch) -> Watch:
             yield changes
 
     return handler
+
+
+async def answer_again(
+    visit: Visit, box: Widget, entries: Sequence[Entry], ask: Callable[[Visit], Awaitable[Changes]]
+) -> Changes:
+    """Keep the answer in step with the runs on screen, and the input in `box` in step with their task."""
+    at_rest = any(entry.run for entry in entries) and not any(entry.busy for entry in entries)
+    if not at_rest or not (typed := entries[0].input_for(visit.text(box))):
+        return {}
+    changes = {box: typed} if typed != visit[box] else {}
+    return changes | await ask(visit.then(changes))
