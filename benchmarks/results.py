@@ -54,19 +54,20 @@ def defaults():
 def far():
     lengths = (10, 12, 20, 100, 500)
 
-    def row(label, given):
-        results = [s2s.train(**given | {"seed": seed}).evaluate(lengths) for seed in SEEDS]
-        return label, *(spread([result[length].exact_match for result in results]) for length in lengths)
+    def row(label, given, seeds=SEEDS):
+        results = [s2s.train(**given | {"seed": seed}).evaluate(lengths) for seed in seeds]
+        scores = (spread([result[length].exact_match for result in results]) for length in lengths)
+        return label, len(results), *scores
 
-    plans = {
-        f"`{s.model}`, hidden {s.hidden}": shortest_form(s)
-        for s in map(shipped.settings_of, shipped.ON_A_RANGE)
-    }
-    plans["`location-attention`, its defaults"] = {"model": "location-attention", "length": "1-10"}
-    table(
-        ("Trained on 1-10, five seeds; exact match at", *map(str, lengths)),
-        (row(*each) for each in plans.items()),
+    plans = map(shipped.settings_of, shipped.ON_A_RANGE)
+    rows = [row(f"`{s.model}`, hidden {s.hidden}", shortest_form(s)) for s in plans]
+    # The lesson leans on this one, and a failure on one seed in twenty would slip through five.
+    rows.append(
+        row(
+            "`location-attention`, its defaults", {"model": "location-attention", "length": "1-10"}, range(40)
+        )
     )
+    table(("Trained on 1-10; exact match at", "Seeds", *map(str, lengths)), rows)
 
 
 def recipes():

@@ -21,6 +21,7 @@ class Architecture:
     defaults: Mapping[str, object] = field(default_factory=dict)
     two_way: bool = False  # always reads the source in both directions
     work: float = 1.0  # time a step, relative to a plain encoder-decoder of the same size
+    decoder_forget_bias: float = 1.0  # at the start of training; 1 is Keras's, and leaves the gates open
     notes: Mapping[str, str] = field(default_factory=dict)  # by task; "" for every task
 
     @property
@@ -118,6 +119,8 @@ MODELS = {
             options=RECURRENT,
             two_way=True,
             work=1.2,
+            # A decoder with a long memory learns to count, and its walk can stall past the trained lengths.
+            decoder_forget_bias=0.0,
             # Weight decay softens the gate and the moves, and then the walk drifts on long inputs.
             # Dropout does the opposite: only firm moves survive its noise.
             defaults={"learning_rate": 0.01, "epochs": 10, "weight_decay": 0, "dropout": 0.2},

@@ -21,6 +21,7 @@ def initial_weights(shapes: dict[str, tuple[int, ...]], settings: Settings) -> W
         else:
             values = np.full(shape, float(kind == "gamma"))
             if settings.cell == "lstm" and f"{layer}/recurrent_kernel" in shapes:
-                values[settings.hidden : 2 * settings.hidden] = 1  # forget gates start open
+                forget_bias = settings.architecture.decoder_forget_bias if layer.startswith("decoder") else 1
+                values[settings.hidden : 2 * settings.hidden] = forget_bias
         weights[name] = np.ascontiguousarray(values, np.float32)
     return weights
