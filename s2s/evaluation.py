@@ -12,6 +12,7 @@ from s2s.metrics import Marked, Score, percent, with_range
 from s2s.run import Run
 from s2s.settings import Settings
 from s2s.tasks.base import quoted
+from s2s.text import counted
 
 MOST_SEQUENCES = 1000
 MOST_LENGTHS = 100
@@ -147,9 +148,8 @@ def _about_lengths(result: Evaluation) -> str:
 
 def _about_groups(result: Evaluation) -> str:
     assert result.overall
-    opening = (
-        f"It gets {percent(result.overall.exact_match)} of {result.overall.count:,} inputs exactly right"
-    )
+    inputs = counted(result.overall.count, "input")
+    opening = f"It gets {percent(result.overall.exact_match)} of {inputs} exactly right"
     if len(result.groups) < 2:
         return f"{opening}."
     worst = min(result.groups, key=lambda group: group.score.exact_match_interval[1])

@@ -7,6 +7,7 @@ from s2s.defaults import recipe_of, shortest_form
 from s2s.insights import Answer
 from s2s.metrics import Score, percent
 from s2s.run import Run
+from s2s.text import counted
 
 FEW_HELD_OUT = 100
 LENGTH_IS_GIVEN = "The length is given: the model writes as many digits as it reads."
@@ -25,7 +26,11 @@ def outcome(run: Run) -> str:
 
 
 def headline(score: Score) -> str:
-    return f"{percent(score.exact_match)} exact match on {score.count:,} held-out inputs"
+    return f"{percent(score.exact_match)} exact match on {counted(score.count, 'held-out input')}"
+
+
+def too_few_held_out(count: int) -> str:
+    return f"With only {counted(count, 'held-out input')}, the score is rough."
 
 
 def cautions(run: Run) -> list[str]:
@@ -39,12 +44,13 @@ def cautions(run: Run) -> list[str]:
     if run.settings.beam > 1:
         notes.append(f"Its answers and held-out scores use a beam of {run.settings.beam}.")
     if run.facts.held_out_count < FEW_HELD_OUT:
-        notes.append(
-            f"Only {run.facts.held_out_count} different inputs are held out, so the score is rough, "
-            "and a model can get by in training on memory alone."
-        )
+        notes.append(too_few_held_out(run.facts.held_out_count))
+        if not run.facts.validated:
+            notes.append("Among so few inputs, a model may memorise and not learn the rule.")
     if run.settings.problem.same_length:
         notes.append(LENGTH_IS_GIVEN)
+    else:
+        notes.append("Token accuracy counts the end token too.")
     return notes
 
 

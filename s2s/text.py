@@ -23,6 +23,10 @@ def normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def tokenise(text: str, split: Split) -> list[str]:
     """Characters are decomposed, so a model learns a few dozen jamo and not thousands of syllables."""
     if split == "words":

@@ -137,7 +137,7 @@ class Look(NamedTuple):
 
 LOOKS = {
     "unrolled": Look(
-        "Unrolled", "Read left to right: tokens go in below each box, and come out above it.", _unrolled
+        "Unrolled", "Tokens go in below each box and come out above it; arrows carry the state.", _unrolled
     ),
     "attention": Look(
         "Attention",

@@ -48,6 +48,10 @@ class Chart:
         low, high = self.span
         return self.shaded is not None and low > 0 and high > 40 and high > 8 * self.shaded[1]
 
+    @property
+    def x_title(self) -> str:
+        return self.x_label + " (log scale)" * self.logarithmic
+
     def nudge(self, series: Series) -> float:
         """How far to move a series sideways, so that equal scores in one category do not hide each other."""
         return 0.16 * (series.colour - (len(self.series) - 1) / 2) if self.categories else 0

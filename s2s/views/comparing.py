@@ -7,6 +7,7 @@ from s2s.comparison import Contender
 from s2s.insights import Answer
 from s2s.run import Run
 from s2s.settings import SPECS
+from s2s.text import counted
 from s2s.views import svg
 from s2s.views.chart import Chart, Series
 from s2s.views.generalising import MEASURES
@@ -30,7 +31,7 @@ def charts(contenders: Sequence[Contender], varied: str | None) -> list[Chart]:
                 for repeat, run in enumerate(each.runs)
             ],
             x_range=(0, max(run.epochs for run in runs)),
-            note=f"{count:,} held-out inputs, each model running on its own output.{seeds}",
+            note=f"{counted(count, 'held-out input')}, each model running on its own output.{seeds}",
         )
         for measure, title in MEASURES.items()
     ]

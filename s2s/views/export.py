@@ -101,7 +101,7 @@ def _chart(axes: Any, chart: Chart) -> None:
     if chart.share:
         axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel(f"{chart.x_label}\n{chart.note}", wrap=True)
+    axes.set_xlabel(f"{chart.x_title}\n{chart.note}", wrap=True)
     axes.grid(color="0.92")
     if any(series.label for series in chart.series):
         axes.legend(

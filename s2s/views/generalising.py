@@ -6,6 +6,7 @@ from typing import NamedTuple
 from s2s.evaluation import HOLDS, Evaluation, Group, score_table
 from s2s.run import Run
 from s2s.summary import LENGTH_IS_GIVEN
+from s2s.text import counted
 from s2s.views import svg
 from s2s.views.chart import COLOURS, Chart, Series
 from s2s.views.markup import LONG_ROW, Html, answers_table, columns, join, note, section, table, tag
@@ -26,7 +27,7 @@ def score_charts(tested: Sequence[Tested]) -> list[Chart]:
     ranges = {each.whole.trained for each in tested}
     shared = ranges.pop() if len(ranges) == 1 and by_length else None
     counts = sorted({group.score.count for each in tested for group in each.whole.groups})
-    size = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
+    size = f"{counts[0]:,} to " * (len(counts) > 1) + counted(counts[-1], "unseen input")
     if by_length and not shared:  # shade what all of them trained on
         low, high = max(e.run.settings.min_length for e in tested), min(e.run.settings.length for e in tested)
         shared = (low, high) if low <= high else None
@@ -44,7 +45,7 @@ def score_charts(tested: Sequence[Tested]) -> list[Chart]:
             [series(colour, each, measure) for colour, each in enumerate(tested)],
             shaded=shared,
             categories=categories,
-            note=f"Bars are 95% intervals, on {size} unseen inputs a point.",
+            note=f"Bars are 95% intervals, on {size} a point.",
         )
         for measure, title in MEASURES.items()
     ]
@@ -80,7 +81,9 @@ def scores(tested: Sequence[Tested]) -> Html:
         for each in tested
     )
     given = LENGTH_IS_GIVEN * task.same_length
-    return join(columns(*tables), note("Brackets hold 95% intervals.", task.about_length(), given))
+    more = "The charts add further lengths: type one under Lengths for its figures and examples."
+    more *= any(len(each.whole.groups) > len(each.asked.groups) for each in tested)
+    return join(columns(*tables), note("Brackets hold 95% intervals.", more, task.about_length(), given))
 
 
 def position_chart(tested: Sequence[Tested], label: str) -> Chart:

@@ -2,6 +2,7 @@
 
 import base64
 import operator
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -164,7 +165,7 @@ def frame_map(run: Run, frame: Frame) -> Heatmap | None:
 
 def past(run: Run, frame: Frame) -> Html:
     attention = frame_map(run, frame)
-    answers = section(f"At epoch {frame.epoch:.3g} of {run.epoch:.3g}", examples(run, frame))
+    answers = section(f"At epoch {round(frame.epoch, 2):g} of {run.epoch:.3g}", examples(run, frame))
     return columns(
         answers, heatmap.draw(attention) if attention else note("This model has no attention to replay.")
     )
@@ -176,7 +177,8 @@ def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Html:
     source = (Path(s2s.__file__).parents[1] / module).read_text("utf-8")
     partial = any(s.done < s.planned for s in run.segments) and run.ending != "early"
     again = columns(
-        section("In Python", tag("pre", python)), section("On the command line", tag("pre", command))
+        section("In Python", tag("pre", python)),
+        section("On the command line", tag("pre", *_unbroken_flags(command))),
     )
     caution = (
         note("This run was stopped on the way; these lines train it to the end of its plan.")
@@ -184,3 +186,10 @@ def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Html:
         else ""
     )
     return join(again, caution, section(module, tag("pre.source", source, tabindex=0)))
+
+
+def _unbroken_flags(command: str) -> list[str]:
+    """A browser would end a line after the hyphens."""
+    return [
+        tag("span.flag", part) if part[:2] == "--" else part for part in re.split(r"(--[a-z-]+)", command)
+    ]

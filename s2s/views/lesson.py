@@ -72,13 +72,8 @@ def verdict(step: Step, result: Result, guess: object) -> Html:
         unusual = "This run did not come out as such runs usually do: try another seed."
         return tag("div.verdict", tag("p", tag("b", unusual), " ", step.explain(result)), shared)
     answer = step.options[step.answer]
-    judged = (
-        "✓ As you predicted"
-        if guess == answer
-        else "Not what you predicted"
-        if guess in step.options
-        else "The answer"
-    )
+    missed = f"You predicted “{guess}”. " * (guess in step.options)
+    judged = "✓ As you predicted" if guess == answer else f"{missed}The answer"
     return tag(
         "div.verdict",
         tag("h3", step.claim),

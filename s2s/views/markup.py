@@ -95,13 +95,16 @@ def prediction(run: Run, tokens: Sequence[str], hits: Sequence[bool]) -> Html:
 
 
 def answers_table(run: Run, rows: Sequence[Marked]) -> Html:
+    """Long rows of digits are set in tens, so that the expected and the predicted line up."""
+    task = run.settings.problem
+    in_tens = task.same_length and any(len(row.hits) > 10 for row in rows)
     cells = [
         (
             tag("span.text", r.source),
-            tag("span.text", r.expected),
+            chips(task.target_tokens(r.expected)) if in_tens else tag("span.text", r.expected),
             prediction(run, r.tokens, r.hits),
             judgement(r.right),
         )
         for r in rows
     ]
-    return table([("Input", "Expected", "Predicted", "Result"), *cells], "answers")
+    return table([("Input", "Expected", "Predicted", "Result"), *cells], "answers" + ".in-tens" * in_tens)

@@ -1,6 +1,8 @@
 """The preview of a visitor's pairs."""
 
 from s2s.lab.preview import Preview
+from s2s.summary import FEW_HELD_OUT, too_few_held_out
+from s2s.text import counted
 from s2s.views.markup import Html, columns, join, note, problem, section, table, tag
 
 LEFT_OUT_SHOWN = 200
@@ -19,13 +21,6 @@ def preview(seen: Preview) -> Html:
             ("Target", pairs.target_split, summary.target),
         )
     ]
-    split = (
-        f"Pairs for training: {seen.facts.training_count:,}. "
-        f"Held out: {seen.total - seen.facts.training_count:,}, "
-        f"of {seen.facts.held_out_count:,} different sources. An accent or a jamo is a character of its own."
-        if seen.facts
-        else ""
-    )
     parts = [
         section(
             f"{pairs.name}: {seen.total:,} pairs",
@@ -35,7 +30,7 @@ def preview(seen: Preview) -> Html:
             "As tokens",
             table([("", "Split into", "Shortest / median / longest", "Vocabulary"), *sides]),
             note(
-                split,
+                *_split(seen),
                 "The first row is a header." if pairs.has_header else "There is no header.",
                 *pairs.notes,
             ),
@@ -46,3 +41,17 @@ def preview(seen: Preview) -> Html:
         more = note("`s2s pairs` lists them all.") if left_out[LEFT_OUT_SHOWN:] else ""
         parts.append(section(f"Rows left out: {len(left_out):,}", tag("div.short", listed), more))
     return join(problem(seen.problem) if seen.problem else "", columns(*parts))
+
+
+def _split(seen: Preview) -> list[str]:
+    if not (facts := seen.facts):
+        return []
+    symbols = facts.source_vocabulary.symbols + facts.target_vocabulary.symbols
+    beyond_ascii = any(len(symbol) == 1 and not symbol.isascii() for symbol in symbols)
+    sources = counted(facts.held_out_count, "different source")
+    return [
+        f"Pairs for training: {facts.training_count:,}.",
+        f"Held out: {seen.total - facts.training_count:,}, of {sources}.",
+        too_few_held_out(facts.held_out_count) * (facts.held_out_count < FEW_HELD_OUT),
+        "An accent or a jamo is a character of its own." * beyond_ascii,
+    ]

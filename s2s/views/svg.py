@@ -58,7 +58,7 @@ def draw(chart: Chart) -> Html:
         place = f"translate({x_at(x):.0f} {floor + 19})" + " rotate(-30) scale(.85)" * slanted
         parts.append(tag("text", name, transform=place, text_anchor="end" if slanted else "middle"))
     if not slanted:
-        parts.append(tag("text", chart.x_label, x=(left + WIDTH) // 2, y=height - 4, text_anchor="middle"))
+        parts.append(tag("text", chart.x_title, x=(left + WIDTH) // 2, y=height - 4, text_anchor="middle"))
     parts += [_series(chart, series, x_at, y_at) for series in chart.series if series.x]
     picture = tag(
         "svg", Html("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title

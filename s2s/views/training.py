@@ -10,6 +10,7 @@ from s2s.metrics import percent
 from s2s.run import Frame, Run
 from s2s.settings import Settings
 from s2s.shapes import start_token
+from s2s.text import counted
 from s2s.views import svg
 from s2s.views.chart import Chart, Series
 from s2s.views.markup import Html, chips, columns, join, judgement, note, prediction, section, table, tag
@@ -55,7 +56,11 @@ def curves(run: Run) -> tuple[Chart, Chart]:
         series(run, "val_loss", f"held-out {last.val_loss:.3f}" if last else "held-out", 2),
         series(run, "loss", f"training {last.loss:.3f}" if last else "training", 2, dashed=True),
     ]
-    solid = f"Solid: {last.val_count:,} held-out inputs, running on its own output." if last else ""
+    held_out = run.facts.held_out_count
+    sample = f"{last.val_count:,} of the " if last and last.val_count < held_out else ""
+    solid = (
+        f"Solid: {sample}{counted(held_out, 'held-out input')}, running on its own output." if last else ""
+    )
     dashed = f"Dashed: training, {SUPPLIED}." if forced else "Dashed: training."
     loss_note = f"Cross-entropy for each token{f', {SUPPLIED}' * forced}."
     return (

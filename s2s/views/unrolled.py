@@ -16,19 +16,22 @@ _STAND_IN = {"zero": "0", "context": "context"}
 
 def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
     decoding, model = inside.decoding, run.settings.architecture
+    both_ways = _both_ways(run, inside)
     if model.link == "position":
-        sides = [_writer(run, inside, step, "Reader: one label for each position")]
+        title = f"Reader{', both ways' * both_ways}: one label for each position"
+        sides = [_writer(run, inside, step, title)]
     else:
         sides = [_encoder(run, inside, step), _context(run, inside), _writer(run, inside, step, "Decoder")]
     stripes = "The stripes in a box are its top layer's hidden state: blue is positive, orange negative."
+    ways = "One layer reads the source forwards and another backwards, so every box has seen all of it."
     fed = f", fed {visible(decoding.fed[step])}" * model.reads_tokens
     tokens = [
         token for token in inside.expected or decoding.written if token in run.facts.target_vocabulary.ids
     ]
     raw = "The raw tokens, as in training" + ", with its own answer as target" * (not inside.expected)
     return join(
-        tag("div.unrolled" + ".parallel" * (not model.recurrent), *sides),
-        note(stripes * model.recurrent),
+        tag("div.unrolled" + ".parallel" * (not model.recurrent) + ".both-ways" * both_ways, *sides),
+        note(ways * both_ways, stripes * model.recurrent),
         columns(
             section(f"Step {step + 1}{fed}: the likeliest tokens", probabilities(decoding.likeliest[step])),
             section(raw, as_fed(run, source, run.settings.problem.join(tokens))),
@@ -36,13 +39,17 @@ def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
     )
 
 
+def _both_ways(run: Run, inside: Inside) -> bool:
+    return len(inside.encoder) > run.settings.layers
+
+
 def _encoder(run: Run, inside: Inside, step: int) -> Html:
     source = inside.decoding.source
     weights = None if inside.attention is None else inside.attention[-1, :, step].mean(axis=0)
     steps = _window(len(source), len(source) if weights is None else int(weights.argmax()))
     boxes = [_box(run, "encoder", _weight(weights, n), inside.encoder, n, source[n]) for n in steps]
-    title = "Encoder" + ", both ways" * (len(inside.encoder) > run.settings.layers)
-    return _side(title + ", with attention now" * (weights is not None), boxes, steps, len(source))
+    title = "Encoder" + ", both ways" * _both_ways(run, inside)
+    return _side(title + ", under this step's attention" * (weights is not None), boxes, steps, len(source))
 
 
 def _context(run: Run, inside: Inside) -> Html:
