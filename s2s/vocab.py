@@ -58,6 +58,10 @@ class Vocabulary:
         first = len(self.tokens) - len(self.symbols)
         return {symbol: number for number, symbol in enumerate(self.symbols, first)}
 
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return *self.tokens, MARKS[START], "<unknown>"
+
     def __len__(self) -> int:
         return len(self.tokens)
 
@@ -73,7 +77,7 @@ class Vocabulary:
 
     def raw(self, ids: Iterable[int]) -> list[str]:
         """Every token as the model has it. One past the last is the start token of an unmarked side."""
-        names = (*self.tokens, MARKS[START], "<unknown>")
+        names = self._names
         return [names[number] for number in ids]
 
     def decode(self, ids: Sequence[int]) -> list[str]:

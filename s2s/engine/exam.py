@@ -1,5 +1,6 @@
 """Sources with known answers, put to a model and marked."""
 
+import operator
 from functools import cached_property
 
 import numpy as np
@@ -66,16 +67,17 @@ class Exam:
         return marked, loss / tokens, right / int(self.targets.lengths.sum())
 
     def mark(self, row: int, ids: list[int]) -> Marked:
-        expected_ids = self._expected[row]
-        source, targets = self.questions[row]
+        (source, targets), characters = self.questions[row], self.task.characters
         predicted = self.task.join(self.vocabulary.decode(ids))
-        written = self.task.characters(predicted)
-        edits, expected = min((Levenshtein.distance(written, self.task.characters(t)), t) for t in targets)
-        if expected != targets[0]:
+        written, expected, expected_ids = characters(predicted), targets[0], self._expected[row]
+        if len(targets) > 1:
+            _, expected = min((Levenshtein.distance(written, characters(t)), t) for t in targets)
             expected_ids = self.vocabulary.encode([self.task.target_tokens(expected)]).values.tolist()
-        hits = (*map(int.__eq__, ids, expected_ids), *[False] * (len(expected_ids) - len(ids)))
-        tokens = tuple(self.vocabulary.raw(ids))
-        return Marked(source, expected, predicted, tokens, hits, edits, len(self.task.characters(expected)))
+        hits = tuple(map(operator.eq, ids, expected_ids)) + (False,) * (len(expected_ids) - len(ids))
+        tokens, true = tuple(self.vocabulary.raw(ids)), characters(expected)
+        return Marked(
+            source, expected, predicted, tokens, hits, Levenshtein.distance(written, true), len(true)
+        )
 
 
 def _stacked(choices: list[Choice]) -> np.ndarray:
