@@ -14,7 +14,7 @@ _XLA_FLAGS = (
     "--xla_cpu_copy_insertion_use_region_analysis=true",  # fewer copies of a loop's state
     "--xla_cpu_prefer_vector_width=512",  # where the processor has it
     "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",  # fewer hand-overs between threads
-    # Unrolled loops are left as single numbers, and tiled ones as half vectors; both also compile slowly.
+    # XLA's unrolled loops move one number at a time, and its tiled ones half a vector. Both compile slowly.
     "--xla_backend_extra_options=xla_cpu_disable_tiled_emitter=true,xla_cpu_disable_loop_unrolling=true",
 )
 os.environ["XLA_FLAGS"] = " ".join((*_XLA_FLAGS, os.environ.get("XLA_FLAGS", "")))

@@ -120,6 +120,7 @@ def _trace(network: Network, shape: Shape) -> Any:
     return Traced(steps, flat, flat, flat, specs, compiled=xla_available())
 
 
+@np.errstate(all="ignore")  # a run that diverges is ended with a message of its own
 def tally(
     before: Sequence[float], block: Block, true_scores: tf.Tensor, totals: tf.Tensor
 ) -> tuple[float, ...]:
@@ -128,11 +129,8 @@ def tally(
     Each token comes as its true symbol's score less the best score, and the sum of every symbol's odds.
     """
     count, (_, batch, width) = int(block.count), block.fed.shape
-    real, behind, total = (
-        block.shares[:count] > 0,
-        np.asarray(true_scores)[:count],
-        np.asarray(totals)[:count],
-    )
+    real = block.shares[:count] > 0
+    behind, total = (np.asarray(log)[:count] for log in (true_scores, totals))
     loss, *counts = before or (0.0,) * 5
     for each in ((np.log(total) - behind) * real).sum(axis=1).tolist():
         loss += each  # step by step, so that slicing a run changes no bit
