@@ -165,7 +165,7 @@ def frame_map(run: Run, frame: Frame) -> Heatmap | None:
 
 def past(run: Run, frame: Frame) -> Html:
     attention = frame_map(run, frame)
-    answers = section(f"At epoch {round(frame.epoch, 2):g} of {run.epoch:.3g}", examples(run, frame))
+    answers = section(f"At epoch {frame.epoch:.3g} of {run.epoch:.3g}", examples(run, frame))
     return columns(
         answers, heatmap.draw(attention) if attention else note("This model has no attention to replay.")
     )
