@@ -1,6 +1,7 @@
 """Scores and their 95% intervals."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -36,6 +37,11 @@ class Marked(NamedTuple):
     @property
     def right(self) -> bool:
         return all(self.hits)
+
+
+def token_hits(written: Sequence[object], expected: Sequence[object]) -> tuple[bool, ...]:
+    """For each expected token, whether the answer has it in that place."""
+    return tuple(map(operator.eq, written, expected)) + (False,) * (len(expected) - len(written))
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:

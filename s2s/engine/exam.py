@@ -1,6 +1,5 @@
 """Sources with known answers, put to a model and marked."""
 
-import operator
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from s2s.dataset import Answers, Facts
 from s2s.engine.decoding import Decoder, rows_of
 from s2s.engine.search import Choice
-from s2s.metrics import Marked
+from s2s.metrics import Marked, token_hits
 from s2s.settings import Settings
 
 
@@ -73,7 +72,7 @@ class Exam:
         if len(targets) > 1:
             _, expected = min((Levenshtein.distance(written, characters(t)), t) for t in targets)
             expected_ids = self.vocabulary.encode([self.task.target_tokens(expected)]).values.tolist()
-        hits = tuple(map(operator.eq, ids, expected_ids)) + (False,) * (len(expected_ids) - len(ids))
+        hits = token_hits(ids, expected_ids)
         tokens, true = tuple(self.vocabulary.raw(ids)), characters(expected)
         return Marked(
             source, expected, predicted, tokens, hits, Levenshtein.distance(written, true), len(true)

@@ -8,6 +8,7 @@ import tensorflow as tf
 from s2s.models.base import Mask
 from s2s.models.cells import State
 from s2s.models.recurrent import Recurrent, Trace
+from s2s.models.scan import size_of
 from s2s.settings import Settings
 
 SMALL_VOCABULARY = 64  # up to here, a product with one-hot rows trains faster than a look-up
@@ -16,9 +17,7 @@ SMALL_VOCABULARY = 64  # up to here, a product with one-hot rows trains faster t
 def project(x: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
     """`x @ matrix`, as one flat product over all positions: its gradient is several times quicker."""
     flat = tf.matmul(tf.reshape(x, (-1, matrix.shape[0])), matrix)
-    return tf.reshape(
-        flat, [*(x.shape[n] or tf.shape(x)[n] for n in range(x.shape.rank - 1)), matrix.shape[1]]
-    )
+    return tf.reshape(flat, [*(size_of(x, axis) for axis in range(x.shape.rank - 1)), matrix.shape[1]])
 
 
 def matmul_by_head(a: tf.Tensor, b: tf.Tensor, transpose_b: bool = False) -> tf.Tensor:

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from s2s.models.cells import CELLS, State
-from s2s.models.scan import scan
+from s2s.models.scan import scan, size_of
 
 
 class Trace(NamedTuple):
@@ -37,7 +37,7 @@ class Recurrent(keras.layers.Layer):
         self.bias = self.add_weight((*self.cell.biases, width), "zeros", name="bias")
 
     def zero_state(self, x: tf.Tensor) -> State:
-        return (tf.zeros((x.shape[0] or tf.shape(x)[0], self.units)),) * len(self.cell.states)
+        return (tf.zeros((size_of(x, 0), self.units)),) * len(self.cell.states)
 
     def run(self, x: tf.Tensor, state: State | None = None, mask: tf.Tensor | None = None) -> Trace:
         """`x` is (B, T, features). Steps where `mask` (B, T) is false leave the state as it was."""

@@ -23,7 +23,7 @@ def scan(
     and from every h; the cell states and gates on the way are only for looking at.
     """
     parts, hidden = len(cell.states), matrix.shape[1] // 4
-    steps, batch = _size(x, 0), _size(x, 2)
+    steps, batch = size_of(x, 0), size_of(x, 2)
     mask = None if mask is None else tf.tile(mask, (1, hidden, 1))
 
     @tf.custom_gradient
@@ -73,7 +73,7 @@ def _backward(
     """The gradients of x, of the matrix and of the first state."""
     features, (rows, columns) = x.shape[1], matrix.shape
     from_input, from_state = matrix[:features], matrix[features:-1]
-    products = sum_over_time(rows + rows % 2, columns, _size(x, 0), _size(x, 2))
+    products = sum_over_time(rows + rows % 2, columns, size_of(x, 0), size_of(x, 2))
 
     def step(t: tf.Tensor, carried: State) -> tuple[State, State]:
         so_far, d_h, *d_rest = carried
@@ -100,7 +100,7 @@ def _padded(matrix: tf.Tensor) -> tf.Tensor:
 
 def _inputs(x: tf.Tensor, t: tf.Tensor, h: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
     """What the padded matrix multiplies: x, h, a one for the bias, and a zero for any spare row."""
-    ones = tf.ones((1, _size(x, 2)))
+    ones = tf.ones((1, size_of(x, 2)))
     spare = [tf.zeros_like(ones)] if matrix.shape[0] % 2 else []
     return tf.concat([_at(x, t), tf.reshape(h, (matrix.shape[1] // 4, -1)), ones, *spare], axis=0)
 
@@ -112,7 +112,8 @@ def _where_real(mask: tf.Tensor | None, t: tf.Tensor, real: State, padding: Stat
     return tuple(tf.where(now, a, b) for a, b in zip(real, padding, strict=True))
 
 
-def _size(x: tf.Tensor, axis: int) -> Any:
+def size_of(x: tf.Tensor, axis: int) -> Any:
+    """A plain number where it is known while tracing, and else a tensor."""
     return x.shape[axis] or tf.shape(x)[axis]
 
 
@@ -132,7 +133,7 @@ def _loop(
     backwards: bool = False,
 ) -> tuple[State, State]:
     """Carry `state` through `body` for each of `steps`, and stack what it gives, of the shapes in `kept`."""
-    count = _size(steps, 0)
+    count = size_of(steps, 0)
 
     def one_step(done: tf.Tensor, state: State, arrays: State) -> tuple[tf.Tensor, State, State]:
         t = count - 1 - done if backwards else done

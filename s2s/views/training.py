@@ -1,12 +1,11 @@
 """One run as it learns: its curves, its fixed examples, its layers and its answers."""
 
-import operator
 from collections.abc import Sequence
 
 from s2s import summary
 from s2s.defaults import recipe_of
 from s2s.insights import Answer
-from s2s.metrics import percent
+from s2s.metrics import percent, token_hits
 from s2s.run import Frame, Run
 from s2s.settings import Settings
 from s2s.shapes import start_token
@@ -90,7 +89,7 @@ def examples(run: Run, frame: Frame) -> Html:
     task, cards = run.settings.problem, []
     for (source, target), tokens in zip(run.examples, frame.answers, strict=True):
         expected = [*task.target_tokens(target), *MARKS[-1:] * run.facts.target_vocabulary.marks]
-        hits = [*map(operator.eq, tokens, expected), *[False] * (len(expected) - len(tokens))]
+        hits = token_hits(tokens, expected)
         truth = "" if all(hits) or task.same_length else tag("span.note", f"not {target}")
         cards.append(
             tag(
