@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.report import chosen, seconds, table
 from benchmarks.server import Server
 from benchmarks.visitor import Visitor
-from s2s.catalogue import MODELS
+from s2s.config.catalogue import MODELS
 
 CLASS = 30
 MAXIMAL = {"Sequence length": 50, "Hidden size": 256, "Epochs": 100, "Model": "attention"}
@@ -38,14 +38,14 @@ class Outcome(NamedTuple):
     first_point: float
     end: float
     finished: bool
-    problem: str
+    error: str
 
 
 async def train(visitor, widgets):
     started, first = time.monotonic(), None
     async for reply in visitor.watch("train", widgets):
         first = first or (reply.has_curve and time.monotonic() - started)
-    return Outcome(first, time.monotonic() - started, "Finished" in reply, reply.problem)
+    return Outcome(first, time.monotonic() - started, "Finished" in reply, reply.error)
 
 
 @asynccontextmanager
@@ -146,7 +146,7 @@ async def crowd(server):
             server, lambda: asyncio.gather(*(train(v, {"Seed": n + 1}) for n, v in enumerate(visitors)))
         )
         after = await train(visitors[-1], {"Seed": 0})
-    told = [each for each in outcomes if "wait a minute" in each.problem]
+    told = [each for each in outcomes if "wait a minute" in each.error]
     return "Three hundred at once", [
         ("All have the page", seconds(arrived), ""),
         ("Finished", count(outcomes), ""),

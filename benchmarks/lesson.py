@@ -7,7 +7,7 @@ import time
 from benchmarks.report import seconds, table
 from benchmarks.server import Server
 from benchmarks.visitor import Visitor
-from s2s.lesson import SEEDS, STEPS
+from s2s.experiments.lesson import SEEDS, STEPS
 
 
 async def walk(server):

@@ -27,9 +27,9 @@ def _examples(count, length):
 
 
 def lab(hidden, length, steps):
-    from s2s import dataset
-    from s2s.defaults import resolve
+    from s2s.data import dataset
     from s2s.engine import trainer
+    from s2s.runs.defaults import resolve
 
     given = {"hidden": hidden, "length": length, "examples": steps * BATCH * 5 // 4}
     settings = resolve({"recipe": "classic-teacher-forced"} | given)

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import s2s
 from benchmarks.report import chosen, seconds, table
-from s2s import dataset, shipped, summary
-from s2s.catalogue import MODELS
-from s2s.defaults import resolve, shortest_form
-from s2s.metrics import percent
-from s2s.recipes import RECIPES
+from s2s.config.catalogue import MODELS
+from s2s.config.recipes import RECIPES
+from s2s.data import dataset
+from s2s.data.metrics import percent
+from s2s.experiments import pretrained
+from s2s.runs import summary
+from s2s.runs.defaults import resolve, shortest_form
 
 SEEDS = range(5)
 
@@ -59,7 +61,7 @@ def far():
         scores = (spread([result[length].exact_match for result in results]) for length in lengths)
         return label, len(results), *scores
 
-    plans = map(shipped.settings_of, shipped.ON_A_RANGE)
+    plans = map(pretrained.settings_of, pretrained.ON_A_RANGE)
     rows = [row(f"`{s.model}`, hidden {s.hidden}", shortest_form(s)) for s in plans]
     # The lesson leans on this one, and a failure on one seed in twenty would slip through five.
     rows.append(

@@ -28,8 +28,8 @@ class Reply(str):
         return " ".join(html.unescape(re.sub("<[^>]+>", " ", self)).split())
 
     @property
-    def problem(self):
-        found = re.search('<p class="(?:problem|status failed)".*?</p>', self)
+    def error(self):
+        found = re.search('<p class="(?:error|status failed)".*?</p>', self)
         return Reply(found[0]).text if found else ""
 
     @property
@@ -64,7 +64,7 @@ class Visitor:
 
     async def download(self, event, widgets=None):
         reply = await self.do(event, widgets)
-        assert not reply.problem, reply.problem
+        assert not reply.error, reply.error
         return await self.http.get("/" + self.values[self.events[event]["outputs"][-1]])
 
     async def do(self, event, widgets=None):

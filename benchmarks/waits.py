@@ -13,7 +13,7 @@ from benchmarks.classroom import train
 from benchmarks.report import chosen, seconds, table
 from benchmarks.server import Server
 from benchmarks.visitor import Visitor
-from s2s.catalogue import MODELS
+from s2s.config.catalogue import MODELS
 from s2s.ui.looks import LOOKS
 
 EMPTY_APP = """
@@ -111,14 +111,14 @@ def page():
             async def wait(action):
                 started = time.monotonic()
                 reply = await action
-                assert not getattr(reply, "problem", ""), reply.problem
+                assert not getattr(reply, "error", ""), reply.error
                 return seconds(time.monotonic() - started)
 
             async def row(label, event, *several):
                 return label, *[await wait(visitor.do(event, widgets)) for widgets in several]
 
             await visitor.arrive()
-            found = [await row("Generalise as it opens, three shipped runs", "open_generalise", {})]
+            found = [await row("Generalise as it opens, three pretrained runs", "open_generalise", {})]
             await visitor.do("train", {"Seed": 1})
             found.append(await row("Generalise, default, own run", "open_generalise", {}))
             found.append(
@@ -161,9 +161,9 @@ def page():
 
 def python():
     import s2s
-    from s2s import dataset
-    from s2s.defaults import resolve
+    from s2s.data import dataset
     from s2s.pairs import read_pairs
+    from s2s.runs.defaults import resolve
 
     model, large = s2s.train(), s2s.train(hidden=128, epochs=1)
     with tempfile.TemporaryDirectory() as folder:

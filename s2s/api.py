@@ -8,15 +8,17 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from s2s import dataset, evaluation, runfile, shipped
-from s2s.dataset import Dataset
+from s2s.config.settings import SPECS, Settings
+from s2s.data import dataset
+from s2s.data.dataset import Dataset
+from s2s.data.insights import Answer
+from s2s.data.metrics import Score, percent
 from s2s.errors import Refusal
-from s2s.evaluation import Evaluation
-from s2s.insights import Answer
-from s2s.metrics import Score, percent
-from s2s.own_data import PairsGiven, for_run, held_out_part, settle
-from s2s.run import Run
-from s2s.settings import SPECS, Settings
+from s2s.experiments import evaluation, pretrained
+from s2s.experiments.evaluation import Evaluation
+from s2s.runs import runfile
+from s2s.runs.own_data import PairsGiven, for_run, held_out_part, settle
+from s2s.runs.run import Run
 
 if TYPE_CHECKING:
     import keras
@@ -59,13 +61,13 @@ class Trained:
 
     @property
     def data(self) -> Dataset | None:
-        return dataset.generate(self.settings) if self.settings.problem.generated else self._data
+        return dataset.generate(self.settings) if self.settings.task_spec.generated else self._data
 
     def predict(self, inputs: Any, beam: int | None = None) -> Any:
         """The answer as text. Text, or a row of numbers, is one input; a list of those gives a list."""
         items = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else None
         one = items is None or (len(items) > 0 and all(isinstance(item, Integral) for item in items))
-        task, width = self.settings.problem, _width(beam)
+        task, width = self.settings.task_spec, _width(beam)
         sources = [
             task.parse(_typed(each))
             for each in ([inputs if items is None else items] if one else items or [])
@@ -78,7 +80,7 @@ class Trained:
 
     def explain(self, typed: str, beam: int | None = None) -> list[Answer]:
         """The answer with the true one, and whether the input was trained on."""
-        sources, width = self.settings.problem.parse_all(typed), _width(beam)
+        sources, width = self.settings.task_spec.parse_all(typed), _width(beam)
         from s2s.engine import answers
 
         return answers.answer(self.run, self.data, sources, width)
@@ -87,7 +89,7 @@ class Trained:
         self, lengths: object = None, data: PairsGiven | None = None, beam: int | None = None, **reading: Any
     ) -> Evaluation:
         """On unseen inputs at these lengths, on a file of pairs, or else on what suits the task."""
-        task, width = self.settings.problem, _width(beam)
+        task, width = self.settings.task_spec, _width(beam)
         notes: tuple[str, ...] = ()
         if data is not None and lengths is not None:
             raise Refusal("Give lengths or a file of pairs to test on, not both.")
@@ -97,17 +99,17 @@ class Trained:
             chosen = evaluation.read_lengths(
                 evaluation.nearby_lengths([self.settings]) if lengths is None else lengths, self.settings
             )
-            from s2s.engine import answers
+            from s2s.experiments import scoring
 
-            groups = answers.at_lengths(self.run, chosen, beam=width)
+            groups = scoring.at_lengths(self.run, chosen, beam=width)
             return Evaluation(task.grouped_by, groups, evaluation.trained_range(self.run))
         elif self.data:
             pairs = self.data.sample()
         else:
             raise Refusal("A saved run holds none of your pairs, so give a file of pairs to test it on.")
-        from s2s.engine import answers
+        from s2s.experiments import scoring
 
-        result = answers.on_pairs(self.run, pairs, width)
+        result = scoring.on_pairs(self.run, pairs, width)
         return replace(result, notes=(*notes, *result.notes))
 
     def train(
@@ -168,13 +170,15 @@ def train(
 
 
 def load(name_or_path: str | os.PathLike[str]) -> Trained:
-    """A saved file, or a shipped run such as `reverse/attention`."""
+    """A saved file, or a pretrained run such as `reverse/attention`."""
     path, name = Path(name_or_path).expanduser(), str(name_or_path).strip().lower()
     if os.path.isfile(path):
         return Trained(runfile.load(path))
-    if name in shipped.NAMES:
-        return Trained(shipped.load(name))
-    raise Refusal(f"There is no file or shipped run named {name_or_path}: `s2s list` shows the shipped ones.")
+    if name in pretrained.NAMES:
+        return Trained(pretrained.load(name))
+    raise Refusal(
+        f"There is no file or pretrained run named {name_or_path}: `s2s list` shows the pretrained ones."
+    )
 
 
 def _width(beam: object) -> int | None:

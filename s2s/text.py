@@ -27,6 +27,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def visible(token: str) -> str:
+    """A token as it can be seen by itself: a space or a lone accent would otherwise show as nothing."""
+    if token == " ":
+        return "␣"
+    return f"◌{token}" if token and unicodedata.combining(token[0]) else token
+
+
 def tokenise(text: str, split: Split) -> list[str]:
     """Characters are decomposed, so a model learns a few dozen jamo and not thousands of syllables."""
     if split == "words":

@@ -10,8 +10,8 @@ from importlib.metadata import version
 
 from benchmarks.server import ROOT, Server
 from benchmarks.visitor import Visitor
-from s2s import shipped
-from s2s.lab.limits import Limits
+from s2s.experiments import pretrained
+from s2s.server.limits import Limits
 
 
 def test_the_front_matter_fits_a_space_and_the_installed_gradio():
@@ -29,16 +29,16 @@ def test_the_hosting_page_states_every_limit():
         assert f"| `S2S_{name.upper()}` | " + (f"{value:,.0f} |" if name != "workers" else "") in page
 
 
-def test_the_shipped_runs_are_all_there_is_and_stay_small():
+def test_the_pretrained_runs_are_all_there_is_and_stay_small():
     files = set((ROOT / "weights").glob("*/*.safetensors"))
-    assert files == set(map(shipped.path_of, shipped.NAMES))
+    assert files == set(map(pretrained.path_of, pretrained.NAMES))
     assert sum(file.stat().st_size for file in files) < 10**7
 
 
-def test_a_wheel_serves_with_the_shipped_runs_and_says_when_it_is_on_a_space(tmp_path):
+def test_a_wheel_serves_with_the_pretrained_runs_and_says_when_it_is_on_a_space(tmp_path):
     async def visit(url):
         async with Visitor(url) as visitor:
-            assert "Shipped run" in await visitor.arrive()
+            assert "Pretrained run" in await visitor.arrive()
             assert "stored runs go when it restarts" in await visitor.do("runs")
             assert "✓ right" in await visitor.do("predict")
 
@@ -49,7 +49,7 @@ def test_a_wheel_serves_with_the_shipped_runs_and_says_when_it_is_on_a_space(tmp
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
     )
     zipfile.ZipFile(next(source.glob("dist/*.whl"))).extractall(site := tmp_path / "site")
-    assert len(list(site.glob("s2s/weights/*/*.safetensors"))) == len(shipped.NAMES)
+    assert len(list(site.glob("s2s/weights/*/*.safetensors"))) == len(pretrained.NAMES)
     with Server(
         command=(sys.executable, "-m", "s2s", "serve"), cwd=site, SPACE_ID="a/b", CPU_CORES=1
     ) as server:

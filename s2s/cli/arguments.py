@@ -3,11 +3,11 @@
 import argparse
 from typing import Any, NoReturn
 
-from s2s.catalogue import DEFAULT_COMPARISON
+from s2s.config.catalogue import DEFAULT_COMPARISON
+from s2s.config.settings import SPECS
 from s2s.errors import Refusal
-from s2s.settings import SPECS
 
-_RUN = "a saved file, or a shipped run such as reverse/attention"
+_RUN = "a saved file, or a pretrained run such as reverse/attention"
 
 
 class Parser(argparse.ArgumentParser):
@@ -84,7 +84,7 @@ def parser() -> Parser:
     _flag(pairs, "source_split")
     _flag(pairs, "target_split")
 
-    command("list", "listing:everything", "list the tasks, models, recipes and shipped runs")
+    command("list", "listing:everything", "list the tasks, models, recipes and pretrained runs")
     return top
 
 

@@ -3,12 +3,15 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from s2s import api, comparison, dataset, own_data
+from s2s import api
 from s2s.cli.arguments import given
 from s2s.cli.output import print_json, print_table, progress_bar
 from s2s.cli.train import read_files
+from s2s.data import dataset
 from s2s.errors import Refusal
-from s2s.evaluation import nearby_lengths
+from s2s.experiments import comparison
+from s2s.experiments.evaluation import nearby_lengths
+from s2s.runs import own_data
 
 
 def compare(arguments: Namespace) -> None:
@@ -16,7 +19,7 @@ def compare(arguments: Namespace) -> None:
     runs = [model.run for model in models]
     varied = None if arguments.runs else arguments.vary
     tests = []
-    if runs[0].settings.problem.longest_trained and not varied:
+    if runs[0].settings.task_spec.longest_trained and not varied:
         lengths = nearby_lengths(run.settings for run in runs)
         tests = [model.evaluate(lengths).groups for model in models]
     if arguments.runs:
@@ -78,7 +81,7 @@ def _trained(arguments: Namespace) -> list[api.Trained]:
         data.facts if data else None,
     )
     if arguments.typed is not None:
-        planned[0].problem.parse(arguments.typed)  # before the training, not after it
+        planned[0].task_spec.parse(arguments.typed)  # before the training, not after it
     models = []
     for settings in planned:
         model = api.begin(settings, data or dataset.generate(settings))

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from s2s import api
 from s2s.cli.arguments import reading
 from s2s.cli.output import note, print_json, print_table
-from s2s.evaluation import score_table
+from s2s.experiments.evaluation import score_table
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -20,5 +20,5 @@ def evaluate(arguments: Namespace) -> None:
         overall = asdict(result.overall) if result.overall else {}
         print_json({**overall, "sentence": result.sentence, "groups": groups, "notes": result.notes})
     else:
-        print_table(score_table(result, characters=not model.settings.problem.generated))
+        print_table(score_table(result, characters=not model.settings.task_spec.generated))
         print(result.sentence)

@@ -2,22 +2,23 @@
 
 from argparse import Namespace
 
-from s2s import own_data, shipped, summary
-from s2s.catalogue import MODELS
 from s2s.cli.arguments import given, reading
 from s2s.cli.output import print_table, report_reading
-from s2s.defaults import read
-from s2s.recipes import RECIPES
+from s2s.config.catalogue import MODELS
+from s2s.config.recipes import RECIPES
+from s2s.experiments import pretrained
+from s2s.runs import own_data, summary
+from s2s.runs.defaults import read
 from s2s.tasks import TASKS
 
 
 def everything(_: Namespace) -> None:
-    scores = {name: shipped.load(name).score for name in shipped.NAMES}
+    scores = {name: pretrained.load(name).score for name in pretrained.NAMES}
     sections = {
         "Tasks": {name: f"{task.summary} {task.about_length()}" for name, task in TASKS.items()},
         "Models": {name: model.summary for name, model in MODELS.items()},
         "Recipes": {name: recipe.summary for name, recipe in RECIPES.items()},
-        "Shipped runs": {name: summary.headline(score) for name, score in scores.items() if score},
+        "Pretrained runs": {name: summary.headline(score) for name, score in scores.items() if score},
     }
     for title, rows in sections.items():
         print(title)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from s2s.metrics import percent
+from s2s.data.metrics import percent
 from s2s.pairs import Pairs
-from s2s.run import Run
+from s2s.runs.run import Run
 
 LEFT_OUT_SHOWN = 20
 

@@ -4,10 +4,11 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
-from s2s import api, summary
+from s2s import api
 from s2s.cli.output import note
+from s2s.config.settings import SPECS
 from s2s.errors import Refusal
-from s2s.settings import SPECS
+from s2s.runs import summary
 
 BYTES_AT_ONCE = 1 << 18
 
@@ -15,7 +16,7 @@ BYTES_AT_ONCE = 1 << 18
 def predict(arguments: Namespace) -> int:
     beam = None if arguments.beam is None else SPECS["beam"].read(arguments.beam)
     model, inputs = api.load(arguments.run), arguments.inputs
-    task = model.settings.problem
+    task = model.settings.task_spec
     if inputs:
         if task.same_length and len(inputs) > 1 and all(len(each) == 1 for each in inputs):
             inputs = [" ".join(inputs)]  # 8 4 2 3 7, typed without quotation marks
@@ -49,7 +50,7 @@ def _lines_as_they_come() -> Iterator[list[str]]:
 
 
 def _print(model: api.Trained, parsed: Sequence[Sequence[str]], beam: int | None) -> None:
-    task, sources = model.settings.problem, [source for line in parsed for source in line]
+    task, sources = model.settings.task_spec, [source for line in parsed for source in line]
     answers = iter(model.predict(sources, beam) if sources else ())
     for line in parsed:
         print(*(f"{source}={next(answers)}" if len(line) > 1 else next(answers) for source in line))
@@ -60,7 +61,7 @@ def _print(model: api.Trained, parsed: Sequence[Sequence[str]], beam: int | None
 
 
 def _converse(model: api.Trained, beam: int | None) -> int:
-    note(f'Type an input, or "quit". {model.settings.problem.summary}')
+    note(f'Type an input, or "quit". {model.settings.task_spec.summary}')
     while True:
         print("> ", end="", file=sys.stderr, flush=True)
         if (typed := sys.stdin.readline()).strip().lower() == "quit" or not typed:

@@ -5,9 +5,9 @@ import signal
 import threading
 from argparse import Namespace
 
-from s2s import files
-from s2s.lab.lab import Lab
-from s2s.lab.limits import Limits
+from s2s.runs import files
+from s2s.server.lab import Lab
+from s2s.server.limits import Limits
 
 
 def serve(arguments: Namespace) -> int:
@@ -15,7 +15,7 @@ def serve(arguments: Namespace) -> int:
     lab = Lab(files.home(), Limits.from_environment())  # its first worker loads TensorFlow while Gradio loads
     try:
         os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-        from s2s.ui.server import launch
+        from s2s.ui.launch import launch
 
         print(f"Seq2Seq Lab is at {launch(lab, arguments.host, arguments.port)} (Ctrl-C ends it)", flush=True)
         lab.pool.open()

@@ -6,13 +6,15 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from s2s import api, dataset, estimate, files, own_data, runfile, summary
+from s2s import api
 from s2s.cli.arguments import given, reading
 from s2s.cli.output import note, print_json, print_table, progress_bar, report_reading
-from s2s.defaults import recipe_of
+from s2s.config.settings import Settings
+from s2s.data import dataset
 from s2s.errors import Refusal
 from s2s.pairs import Pairs
-from s2s.settings import Settings
+from s2s.runs import estimate, files, own_data, runfile, summary
+from s2s.runs.defaults import recipe_of
 
 CHECKPOINT_SECONDS = 5
 LONG_RUN_SECONDS = 15
@@ -37,7 +39,7 @@ def train(arguments: Namespace) -> int:
             model.train(watch=watch)
     except KeyboardInterrupt:
         model.save(out)
-        again = "" if model.settings.problem.generated else ", with the same files"
+        again = "" if model.settings.task_spec.generated else ", with the same files"
         note(f'Interrupted at epoch {model.run.epoch:.3g}. Go on with: s2s train --resume "{out}"{again}')
         return 130
     model.save(out)

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from s2s.data.vocabulary import END, Sequences
 from s2s.engine.network import network_for
 from s2s.engine.search import Choice, Found, search
-from s2s.run import Run
-from s2s.shapes import start_token
-from s2s.vocab import END, Sequences
+from s2s.runs.run import Run
 
 TOKENS_AT_ONCE = 20_000  # bounds memory, and keeps the working set in the processor's cache
 CELLS_AT_ONCE = 4_000_000  # source by source, or candidate by symbol
@@ -22,7 +21,7 @@ class Decoder:
         self.settings, self.facts = run.settings, run.facts
         self.network = network_for(run.settings, run.facts)
         self.weights = [tf.constant(array) for array in self.network.ordered(run.weights)]
-        self.start = start_token(run.settings, run.facts)
+        self.start = run.facts.start_token(run.settings)
         self.end = END if run.facts.target_vocabulary.marks else None
 
     def limits(self, source_lengths: np.ndarray) -> np.ndarray:

@@ -5,16 +5,16 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from s2s.dataset import Answers, Facts
+from s2s.config.settings import Settings
+from s2s.data.dataset import Answers, Facts
+from s2s.data.metrics import Marked, token_hits
 from s2s.engine.decoding import Decoder, rows_of
 from s2s.engine.search import Choice
-from s2s.metrics import Marked, token_hits
-from s2s.settings import Settings
 
 
 class Exam:
     def __init__(self, settings: Settings, facts: Facts, answers: Answers) -> None:
-        self.task, self.vocabulary = settings.problem, facts.target_vocabulary
+        self.task, self.vocabulary = settings.task_spec, facts.target_vocabulary
         self.questions = list(answers.items())
         self.sources = facts.encode_sources(settings, answers)
         self.targets = facts.encode_targets(settings, (targets[0] for targets in answers.values()))

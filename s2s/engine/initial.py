@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from s2s.run import Weights
-from s2s.settings import Settings
+from s2s.config.settings import Settings
+from s2s.runs.run import Weights
 
 
 def initial_weights(shapes: dict[str, tuple[int, ...]], settings: Settings) -> Weights:

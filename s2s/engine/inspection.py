@@ -3,15 +3,15 @@
 import numpy as np
 import tensorflow as tf
 
-from s2s.dataset import Dataset
+from s2s.data.dataset import Dataset
+from s2s.data.insights import Beam, Candidate, Decoding, Hypothesis, Inside, WhatIf
 from s2s.engine.answers import true_answers
 from s2s.engine.decoding import Decoder
 from s2s.engine.exam import Exam
 from s2s.engine.search import Choice
 from s2s.errors import Refusal
-from s2s.insights import Beam, Candidate, Decoding, Hypothesis, Inside, WhatIf
 from s2s.models.cells import CELLS
-from s2s.run import Run
+from s2s.runs.run import Run
 from s2s.tasks.base import quoted
 
 LIKELIEST, DROPPED, HYPOTHESIS_TOKENS = 5, 3, 12
@@ -27,7 +27,7 @@ class Probe:
         self.source = tuple(run.facts.source_vocabulary.raw(self.sources.values.tolist()))
         self.encoded = self.decoder.encode(self.sources, ONLY_ROW)
         self.limits = self.decoder.limits(self.sources.lengths)
-        truth = true_answers(run.settings.problem, data, source)
+        truth = true_answers(run.settings.task_spec, data, source)
         if len(truth) > 1:  # any is right, so set the answer against the nearest
             truth = (Exam(run.settings, run.facts, {source: truth}).sit(self.decoder)[0].expected,)
         self.truth = run.facts.encode_targets(run.settings, truth).values if truth else None
@@ -103,7 +103,7 @@ def what_if(run: Run, data: Dataset | None, source: str, step: int, token: str) 
 
 
 def beam(run: Run, source: str, width: int) -> Beam:
-    probe, task = Probe(run, None, source), run.settings.problem
+    probe, task = Probe(run, None, source), run.settings.task_spec
     choices: list[Choice] = []
     (best,) = probe.decoder.search(probe.encoded, probe.limits, width, watch=choices.append).best()
     (greedy,) = probe.decoder.search(probe.encoded, probe.limits).best() if width > 1 else (best,)

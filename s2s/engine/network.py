@@ -10,19 +10,18 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from s2s.dataset import Facts
+from s2s.config.settings import Settings, structure
+from s2s.data.dataset import Facts
 from s2s.engine.traced import Traced
 from s2s.errors import Refusal
 from s2s.models.base import Seq2Seq, Sizes
-from s2s.run import Layer, Run, Weights
-from s2s.settings import Settings
-from s2s.shapes import start_token, structure
+from s2s.runs.run import Layer, Run, Weights
 
 
 def sizes_of(settings: Settings, facts: Facts) -> Sizes:
     target = len(facts.target_vocabulary)
     steps = facts.longest_target + facts.target_vocabulary.marks
-    return Sizes(len(facts.source_vocabulary), max(target, start_token(settings, facts) + 1), target, steps)
+    return Sizes(len(facts.source_vocabulary), max(target, facts.start_token(settings) + 1), target, steps)
 
 
 def build(settings: Settings, sizes: Sizes) -> Seq2Seq:

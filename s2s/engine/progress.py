@@ -8,12 +8,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from s2s import metrics
-from s2s.dataset import Dataset
+from s2s.config.settings import Settings
+from s2s.data import metrics
+from s2s.data.dataset import Dataset
 from s2s.engine.decoding import Decoder
 from s2s.engine.exam import Exam
-from s2s.run import Ending, Frame, Point, Run
-from s2s.settings import Settings
+from s2s.runs.run import Ending, Frame, Point, Run
 
 EXAMPLES = 4
 READABLE_TOKENS = 10

@@ -10,17 +10,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from s2s import plan
-from s2s.dataset import Dataset
+from s2s.config.settings import Settings
+from s2s.data.dataset import Dataset
 from s2s.engine import progress
 from s2s.engine.initial import initial_weights
 from s2s.engine.network import network_for
 from s2s.engine.steps import BETA1, BLOCK, Block, Shape, compiled_steps, tally
 from s2s.errors import Refusal
-from s2s.estimate import run_seconds
-from s2s.run import Arrays, Run, Segment, steps_per_epoch
-from s2s.settings import Settings
-from s2s.shapes import start_token
+from s2s.runs import plan
+from s2s.runs.estimate import run_seconds
+from s2s.runs.run import Arrays, Run, Segment, steps_per_epoch
 
 WORTH_SEVERAL_WIDTHS = 20  # seconds of training, beyond which less padding repays more compiling
 
@@ -29,13 +28,13 @@ class Feed:
     """A dataset's training examples as numbers, cut into the blocks that the compiled steps take."""
 
     def __init__(self, settings: Settings, data: Dataset) -> None:
-        self.settings, self.start = settings, start_token(settings, data.facts)
+        self.settings, self.start = settings, data.facts.start_token(settings)
         self.sources = data.facts.encode_sources(settings, data.sources)
         self.targets = data.facts.encode_targets(settings, data.targets)
         lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)
-        self.padded = not settings.problem.same_length or len(settings.lengths) > 1
+        self.padded = not settings.task_spec.same_length or len(settings.lengths) > 1
         by_length = (
-            not settings.problem.generated and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
+            not settings.task_spec.generated and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
         )
         self.batches = plan.Batches(lengths, settings.batch_size, settings.seed, by_length)
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from s2s.config.settings import Settings
 from s2s.models.base import Decoded, Encoded, Mask, Sizes
 from s2s.models.layers import Dense, Dropout, masked_softmax
 from s2s.models.teacher_forced import TeacherForced
-from s2s.settings import Settings
 
 
 class Memory(NamedTuple):

@@ -7,9 +7,9 @@ It fails when the output has a length of its own, and at any length that it was 
 
 import tensorflow as tf
 
+from s2s.config.settings import Settings
 from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
 from s2s.models.layers import Dense, Stack, tokens
-from s2s.settings import Settings
 
 
 class Labeller(Seq2Seq):

@@ -5,11 +5,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from s2s.config.settings import Settings
 from s2s.models.base import Mask
 from s2s.models.cells import State
 from s2s.models.recurrent import Recurrent, Trace
 from s2s.models.scan import size_of
-from s2s.settings import Settings
 
 SMALL_VOCABULARY = 64  # up to here, a product with one-hot rows trains faster than a look-up
 

@@ -8,11 +8,11 @@ The decoder never sees what it wrote, and the whole source must fit in H numbers
 import keras
 import tensorflow as tf
 
+from s2s.config.settings import Settings
 from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
 from s2s.models.cells import State
 from s2s.models.layers import Dense, Dropout, tokens
 from s2s.models.recurrent import Recurrent
-from s2s.settings import Settings
 
 
 class RepeatVector(keras.Sequential, Seq2Seq):

@@ -9,9 +9,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from s2s.config.settings import Settings
 from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
 from s2s.models.layers import Dense, Stack, tokens
-from s2s.settings import Settings
 
 
 class TeacherForced(Seq2Seq):

@@ -12,9 +12,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from s2s.config.settings import Settings
 from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
 from s2s.models.layers import Dense, Dropout, Tokens, masked_softmax, matmul_by_head
-from s2s.settings import Settings
 
 KeysValues = tuple[tf.Tensor, tf.Tensor]  # each (B, N, S, D)
 

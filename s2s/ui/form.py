@@ -7,9 +7,9 @@ from typing import Any
 
 import gradio as gr
 
-from s2s.defaults import resolve
-from s2s.recipes import RECIPES
-from s2s.settings import SPECS, Settings
+from s2s.config.recipes import RECIPES
+from s2s.config.settings import SPECS, Settings
+from s2s.runs.defaults import resolve
 from s2s.tasks import TASKS, OwnPairs
 from s2s.ui.wiring import Changes, Visit, Widget, hidden
 
@@ -106,7 +106,7 @@ def _state(planned: Sequence[Settings]) -> dict[str, Any]:
             unused.append(name)
         elif isinstance(spec.default, float) and len(set(values)) > 1:
             shown[name] = None  # each model has its own
-    return {"shown": shown, "chosen": [], "hidden": unused, "longest": planned[0].problem.longest_trained}
+    return {"shown": shown, "chosen": [], "hidden": unused, "longest": planned[0].task_spec.longest_trained}
 
 
 def _control(name: str, value: Any, visible: bool) -> Widget:

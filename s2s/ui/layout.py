@@ -4,14 +4,14 @@ from typing import Any
 
 import gradio as gr
 
-from s2s.lab.lab import Lab
-from s2s.ui.compare import CompareTab
-from s2s.ui.generalise import GeneraliseTab
-from s2s.ui.inspection import InspectTab
-from s2s.ui.lesson import LessonTab
+from s2s.server.lab import Lab
 from s2s.ui.links import Links, Tabs
-from s2s.ui.runs import ON_A_SPACE, RunsTab, on_a_space
-from s2s.ui.train import TrainTab
+from s2s.ui.tabs.compare import CompareTab
+from s2s.ui.tabs.generalise import GeneraliseTab
+from s2s.ui.tabs.inspect import InspectTab
+from s2s.ui.tabs.lesson import LessonTab
+from s2s.ui.tabs.runs import ON_A_SPACE, RunsTab, on_a_space
+from s2s.ui.tabs.train import TrainTab
 from s2s.ui.transfers import Transfers
 from s2s.ui.wiring import Page, html
 from s2s.views.markup import join, note, tag

@@ -5,24 +5,25 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
-from s2s import comparison, link, shipped
-from s2s.catalogue import DEFAULT_COMPARISON
-from s2s.defaults import shortest_form
+from s2s.config.catalogue import DEFAULT_COMPARISON
+from s2s.config.settings import SPECS, Spec
 from s2s.errors import Refusal
-from s2s.lesson import SEEDS, STEPS
-from s2s.settings import SPECS, Spec
+from s2s.experiments import comparison, pretrained
+from s2s.experiments.lesson import SEEDS, STEPS
+from s2s.runs.defaults import shortest_form
 from s2s.tasks import OwnPairs
 from s2s.tasks.base import quoted
-from s2s.ui.compare import CompareTab
+from s2s.ui import link
 from s2s.ui.form import despite
-from s2s.ui.generalise import GeneraliseTab
-from s2s.ui.inspection import InspectTab
-from s2s.ui.lesson import LessonTab
 from s2s.ui.looks import LOOKS
-from s2s.ui.runs import RunsTab
-from s2s.ui.train import TrainTab
+from s2s.ui.tabs.compare import CompareTab
+from s2s.ui.tabs.generalise import GeneraliseTab
+from s2s.ui.tabs.inspect import InspectTab
+from s2s.ui.tabs.lesson import LessonTab
+from s2s.ui.tabs.runs import RunsTab
+from s2s.ui.tabs.train import TrainTab
 from s2s.ui.wiring import Changes, Page, Visit, Widget, hidden
-from s2s.views.markup import join, problem, tag
+from s2s.views.markup import error, join, tag
 
 
 class Tabs(NamedTuple):
@@ -34,10 +35,10 @@ class Tabs(NamedTuple):
     runs: RunsTab
 
 
-def _shipped_runs(text: str) -> list[str]:
+def _pretrained_runs(text: str) -> list[str]:
     names = text.lower().split(",")[: comparison.MOST]
-    if unknown := next((name for name in names if name not in shipped.NAMES), None):
-        raise Refusal(f"There is no shipped run named {quoted(unknown)}.")
+    if unknown := next((name for name in names if name not in pretrained.NAMES), None):
+        raise Refusal(f"There is no pretrained run named {quoted(unknown)}.")
     return names
 
 
@@ -49,7 +50,7 @@ _VIEWS: dict[str, Callable[[str], Any]] = {
     "step": Spec("The lesson's step", "", 1, 1, len(STEPS)).read,
     "lesson_seed": Spec("The lesson's seed", "", 0, SEEDS[0], SEEDS[-1]).read,
     "models": lambda text: [*dict.fromkeys(map(SPECS["model"].read, text.split(",")))][: comparison.MOST],
-    "runs": _shipped_runs,
+    "runs": _pretrained_runs,
     **dict.fromkeys(("lengths", "values", "source"), str),  # checked when they are used, as typed text is
 }
 
@@ -92,8 +93,8 @@ class Links:
             value = ",".join(visit.texts(widget)) if isinstance(visit[widget], list) else visit[widget]
             fields[name] = None if value in ("nothing", False) and name != "lesson_seed" else value
         if tab in self.pickers:  # a visitor's own runs are theirs alone
-            fields["runs"] = ",".join(id for id in self.pickers[tab].ids(visit) if id in shipped.NAMES)
-        if tab == "inspect" and not self.tabs.inspect.run.entries(visit)[0].settings.problem.generated:
+            fields["runs"] = ",".join(id for id in self.pickers[tab].ids(visit) if id in pretrained.NAMES)
+        if tab == "inspect" and not self.tabs.inspect.run.entries(visit)[0].settings.task_spec.generated:
             del fields["source"]  # it may be one of the visitor's pairs
         given = self.tabs.train.form.given(visit)
         if tab == "compare":
@@ -104,20 +105,22 @@ class Links:
             usual = {
                 name: v for name, v in settings.applied().items() if name in ("length", "hidden", "epochs")
             }
-            short = shortest_form(settings) if settings.problem.generated else {"task": settings.task} | given
-            fields |= short | ({} if "recipe" in short or not settings.problem.generated else usual | short)
+            short = (
+                shortest_form(settings) if settings.task_spec.generated else {"task": settings.task} | given
+            )
+            fields |= short | ({} if "recipe" in short or not settings.task_spec.generated else usual | short)
             fields["seed"] = settings.seed
         return {self.box: gr.update(value=f"{visit.text(self.address)}?{link.write(fields)}", visible=True)}
 
     async def _open(self, visit: Visit) -> Changes:
         lab, tabs = self.page.lab, self.tabs
-        settings, view, problems = link.parse(visit.text(self.address), _VIEWS, lab.limits.check_run)
+        settings, view, errors = link.parse(visit.text(self.address), _VIEWS, lab.limits.check_run)
         tab = view.get("tab", "train")
         changes = {widget: view[name] for name, widget in self.plain.get(tab, {}).items() if name in view}
         if tab == "compare":
             changes |= tabs.compare.show_settings(view.get("models", DEFAULT_COMPARISON), settings)
             changes[tabs.compare.values] = gr.update(value=view.get("values", ""), visible="vary" in view)
-        elif settings or problems:
+        elif settings or errors:
             changes |= tabs.train.show_settings(settings)
         elif latest := next((entry for entry in lab.mine(visit.visitor) if not entry.group), None):
             changes |= tabs.train.show_settings_of(latest)
@@ -125,7 +128,7 @@ class Links:
             changes |= tabs.lesson.show_step(view.get("step", 1), view.get("lesson_seed", SEEDS[0]))
         if tab in self.pickers and "runs" in view:
             changes |= self.pickers[tab].choose(visit.visitor, view["runs"])
-        if problems:
-            message = f"In this link: {' '.join(problems[:5])} The default is used."
-            changes[self.notice] = problem(join(message, tag("button.dismiss", "Dismiss", type="button")))
+        if errors:
+            message = f"In this link: {' '.join(errors[:5])} The default is used."
+            changes[self.notice] = error(join(message, tag("button.dismiss", "Dismiss", type="button")))
         return changes | ({} if tab == "train" else {self.switch: gr.update(selected=tab)})

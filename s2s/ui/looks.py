@@ -4,13 +4,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from s2s.insights import Inside
-from s2s.lab.entry import Entry
-from s2s.lab.questions import Questions, trained
-from s2s.settings import SPECS
+from markupsafe import Markup
+
+from s2s.config.settings import SPECS
+from s2s.data.insights import Inside
+from s2s.experiments.charts import Heatmap
+from s2s.server.entry import Entry
+from s2s.server.questions import Questions, trained
 from s2s.views import heatmap, inspecting, unrolled
-from s2s.views.heatmap import Heatmap
-from s2s.views.markup import Html, columns, tag
+from s2s.views.markup import columns, tag
 
 MEAN = "mean"
 
@@ -28,7 +30,7 @@ class Asking:
 
     def source(self) -> str:
         self.claimed["typed"] = {}
-        return self.entry.settings.problem.parse_all(str(self.values["typed"] or ""))[0]
+        return self.entry.settings.task_spec.parse_all(str(self.values["typed"] or ""))[0]
 
     def number(self, name: str, most: int) -> int:
         """From 1."""
@@ -45,22 +47,22 @@ class Asking:
     async def inside(self) -> Inside:
         return await self.questions.look(self.visitor, self.entry, "inside", self.source())
 
-    def drawn(self, *maps: Heatmap) -> Html:
+    def drawn(self, *maps: Heatmap) -> Markup:
         self.figures += maps
         return columns(*map(heatmap.draw, maps))
 
 
-def _does_not_apply(why: str) -> Html:
+def _does_not_apply(why: str) -> Markup:
     return tag("p.absent", why)
 
 
-async def _unrolled(asking: Asking) -> Html:
+async def _unrolled(asking: Asking) -> Markup:
     inside = await asking.inside()
     step = asking.number("step", len(inside.decoding.written))
     return unrolled.unrolled(trained(asking.entry), inside, step - 1, asking.source())
 
 
-async def _attention(asking: Asking) -> Html:
+async def _attention(asking: Asking) -> Markup:
     settings = asking.entry.settings
     if settings.architecture.link != "attention":
         path = "through one vector" if settings.architecture.link == "vector" else "position by position"
@@ -77,7 +79,7 @@ async def _attention(asking: Asking) -> Html:
     return asking.drawn(inspecting.attention_map(inside, layer - 1, None if head == MEAN else int(head) - 1))
 
 
-async def _states(asking: Asking) -> Html:
+async def _states(asking: Asking) -> Markup:
     if not asking.entry.settings.architecture.recurrent:
         return _does_not_apply(
             f"The {asking.entry.settings.model} is not recurrent, so it has no states or gates."
@@ -87,7 +89,7 @@ async def _states(asking: Asking) -> Html:
     return asking.drawn(*inspecting.state_maps(trained(asking.entry), inside, quantity))
 
 
-async def _what_if(asking: Asking) -> Html:
+async def _what_if(asking: Asking) -> Markup:
     if not asking.entry.settings.architecture.reads_tokens:
         return _does_not_apply(
             f"The {asking.entry.settings.model} model is never fed its own output, "
@@ -102,20 +104,20 @@ async def _what_if(asking: Asking) -> Html:
     return inspecting.what_if(result)
 
 
-async def _beam(asking: Asking) -> Html:
+async def _beam(asking: Asking) -> Markup:
     width = asking.number("width", int(SPECS["beam"].high))
     result = await asking.questions.beam(asking.visitor, asking.entry, asking.source(), width)
     hidden_steps = len(result.steps) - inspecting.BEAM_STEPS_SHOWN
     return inspecting.beam(result, asking.number("step", hidden_steps + 1) - 1 if hidden_steps > 0 else 0)
 
 
-async def _failures(asking: Asking) -> Html:
+async def _failures(asking: Asking) -> Markup:
     return inspecting.failures(
         trained(asking.entry), await asking.questions.failures(asking.visitor, asking.entry)
     )
 
 
-async def _past(asking: Asking) -> Html:
+async def _past(asking: Asking) -> Markup:
     run = trained(asking.entry)
     if not run.frames:
         return _does_not_apply("A saved run holds none of your pairs, so it has no examples to replay.")
@@ -124,7 +126,7 @@ async def _past(asking: Asking) -> Html:
     return inspecting.past(run, frame)
 
 
-async def _code(asking: Asking) -> Html:
+async def _code(asking: Asking) -> Markup:
     file = asking.entry.pairs
     return inspecting.code(trained(asking.entry), *((file.name, file.options) if file else ("pairs.tsv", ())))
 
@@ -132,7 +134,7 @@ async def _code(asking: Asking) -> Html:
 class Look(NamedTuple):
     title: str
     how_to_read: str
-    draw: Callable[[Asking], Awaitable[Html]]
+    draw: Callable[[Asking], Awaitable[Markup]]
 
 
 LOOKS = {

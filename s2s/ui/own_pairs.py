@@ -5,16 +5,16 @@ from typing import Any
 
 import gradio as gr
 
-from s2s.dataset import Facts
+from s2s.config.settings import SPECS
+from s2s.data.dataset import Facts
 from s2s.errors import Refusal
-from s2s.lab.entry import PairsFile
-from s2s.own_data import splits_of
 from s2s.pairs import MAX_BYTES, MAX_PAIRS, MAX_TOKENS
-from s2s.settings import SPECS
+from s2s.runs.own_data import splits_of
+from s2s.server.entry import PairsFile
 from s2s.tasks import OwnPairs
 from s2s.ui.wiring import Changes, Page, Visit, Widget, file_picker, hidden, html
 from s2s.views import pairs
-from s2s.views.markup import note, problem
+from s2s.views.markup import error, note
 
 AUTO = "automatic"
 _HEADER = {AUTO: None, "yes": True, "no": False}
@@ -27,8 +27,8 @@ _ABOUT = (
 def uploaded(visit: Visit, box: Widget) -> tuple[str, str]:
     """The id and the name of the file that the browser has sent."""
     file = json.loads(visit.text(box) or "{}")
-    if "problem" in file:
-        raise Refusal(str(file["problem"]))
+    if "error" in file:
+        raise Refusal(str(file["error"]))
     return str(file.get("id")), str(file.get("name"))
 
 
@@ -94,7 +94,7 @@ class OwnPairsPanel:
         file = self._file(visit)
         seen = await self.lab.questions.preview(visit.visitor, file)
         if not seen.facts:
-            raise Refusal(seen.problem)
+            raise Refusal(seen.error)
         return given | splits_of(seen.pairs), file, seen.facts
 
     def restore(self, file: PairsFile) -> Changes:
@@ -127,7 +127,7 @@ class OwnPairsPanel:
         try:
             seen = await self.lab.questions.preview(visit.visitor, self._file(visit))
         except Refusal as refusal:  # the file is kept, since one of the choices may be all that it needs
-            return {self.preview: problem(refusal)}
+            return {self.preview: error(refusal)}
         names = [(name, str(number)) for number, name in enumerate(seen.pairs.column_names, 1)]
         used = zip(self.columns, seen.pairs.columns, strict=True)
         return {self.preview: pairs.preview(seen)} | {

@@ -33,7 +33,7 @@ window.lab = (() => {
       const reply = await (await fetch(`lab/upload/${kind}`, options)).json();
       return JSON.stringify({ name, ...reply });
     } catch {
-      return JSON.stringify({ name, problem: "The upload did not finish: try it again." });
+      return JSON.stringify({ name, error: "The upload did not finish: try it again." });
     }
   }
 

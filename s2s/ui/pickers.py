@@ -4,18 +4,20 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 import gradio as gr
 
-from s2s import shipped
-from s2s.lab.entry import Entry
-from s2s.lab.lab import Lab
+from s2s.experiments import pretrained
+from s2s.server.entry import Entry
+from s2s.server.lab import Lab
 from s2s.ui.wiring import Changes, Page, Visit, Widget, hidden
 
 File = tuple[str, Callable[[], bytes]]  # a name, and how to make the content
-SHIPPED_CHOICES = [(f"{name} (shipped)", name) for name in shipped.NAMES]
+PRETRAINED_CHOICES = [(f"{name} (pretrained)", name) for name in pretrained.NAMES]
 
 
 def run_choices(lab: Lab, visitor: str) -> list[tuple[str, str]]:
-    """The visitor's own, newest first, then the lesson's and the shipped ones."""
-    return [(entry.label, entry.id) for entry in (*lab.mine(visitor), *lab.lesson_runs())] + SHIPPED_CHOICES
+    """The visitor's own, newest first, then the lesson's and the pretrained ones."""
+    return [
+        (entry.label, entry.id) for entry in (*lab.mine(visitor), *lab.lesson_runs())
+    ] + PRETRAINED_CHOICES
 
 
 class RunPicker:
@@ -29,7 +31,7 @@ class RunPicker:
             else {"value": default[0]}
         )
         self.widget = gr.Dropdown(
-            SHIPPED_CHOICES, label=label, interactive=True, scale=3, min_width=280, **several
+            PRETRAINED_CHOICES, label=label, interactive=True, scale=3, min_width=280, **several
         )
         self.widgets = [self.widget, self.seen]
 
@@ -79,14 +81,14 @@ class Downloads:
         name: str,
         file_of: Callable[[Visit, str], Awaitable[File]],
         inputs: Sequence[Widget],
-        problems: Widget,
+        errors: Widget,
     ) -> None:
         for kind, button in self.buttons.items():
 
             async def offer(visit: Visit, kind: str = kind) -> Changes:
                 return {self.address: page.transfers.offer(*await file_of(visit, kind))}
 
-            event = page.on(f"{name}_{kind}", [button.click], offer, inputs, [self.address], problems)
+            event = page.on(f"{name}_{kind}", [button.click], offer, inputs, [self.address], errors)
             event.then(None, self.address, self.address, js="(address) => lab.download(address)")
 
 

@@ -2,34 +2,36 @@
 
 from collections.abc import Sequence
 
-from s2s import summary
-from s2s.estimate import duration
-from s2s.lab.entry import Entry
-from s2s.lab.lab import Lab
-from s2s.views.markup import Html, join, note, problem, status
+from markupsafe import Markup
+
+from s2s.runs import summary
+from s2s.runs.estimate import duration
+from s2s.server.entry import Entry
+from s2s.server.lab import Lab
+from s2s.views.markup import error, join, note, status
 
 STARTING = "Waiting for the workers to load TensorFlow, which takes a few seconds."
 LONG_RUN_SECONDS = 6
 
 
-def describe(lab: Lab, entries: Sequence[Entry]) -> Html:
+def describe(lab: Lab, entries: Sequence[Entry]) -> Markup:
     text, kind = (
         (_training(lab, entries), "busy") if any(entry.busy for entry in entries) else _at_rest(entries)
     )
     first, topics = entries[0], dict.fromkeys(entry.settings.topic for entry in entries)
-    about = ", ".join(topics) if len(entries) > 1 else first.id if first.shipped else first.label
+    about = ", ".join(topics) if len(entries) > 1 else first.id if first.pretrained else first.label
     unsaved = next((entry.unsaved for entry in entries if entry.unsaved), "")
     warning = f"Not saved, and kept only until the server stops: download it. {unsaved}"
-    return join(status(text, kind, about), problem(warning) if unsaved else "")
+    return join(status(text, kind, about), error(warning) if unsaved else "")
 
 
-def while_waiting(lab: Lab, doing: str) -> Html:
+def while_waiting(lab: Lab, doing: str) -> Markup:
     return status(doing if lab.pool.ready else STARTING, "busy")
 
 
-def expected(lab: Lab, estimated_seconds: float) -> Html:
+def expected(lab: Lab, estimated_seconds: float) -> Markup:
     seconds = estimated_seconds * lab.training.pace
-    return note(f"Expect about {duration(seconds)} of training.") if seconds > LONG_RUN_SECONDS else Html()
+    return note(f"Expect about {duration(seconds)} of training.") if seconds > LONG_RUN_SECONDS else Markup()
 
 
 def _training(lab: Lab, entries: Sequence[Entry]) -> str:
@@ -59,10 +61,10 @@ def _at_rest(entries: Sequence[Entry]) -> tuple[str, str]:
         [entry.run for entry in entries if entry.run],
         [entry.note for entry in entries if entry.note],
     )
-    if all(entry.shipped for entry in entries):
+    if all(entry.pretrained for entry in entries):
         if len(entries) > 1 or not (score := runs[0].score):
-            return "Shipped runs, trained in advance.", "plain"
-        return f"Shipped run: {summary.headline(score)}. Press Train for your own.", "plain"
+            return "Pretrained runs, trained in advance.", "plain"
+        return f"Pretrained run: {summary.headline(score)}. Press Train for your own.", "plain"
     if waiting := [entry for entry in entries if not entry.ended]:
         where = (
             f"at epoch {run.epoch:.3g} of {run.epochs}"

@@ -11,9 +11,9 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from s2s.errors import Refusal
-from s2s.lab.lab import BYTES_FOR_A_PARAMETER, Lab
-from s2s.lab.store import visitor_of
 from s2s.pairs import limits
+from s2s.server.lab import BYTES_FOR_A_PARAMETER, Lab
+from s2s.server.store import visitor_of
 
 MOST_TICKETS = 200
 UPLOADS_AT_ONCE = 8  # each is held in memory
@@ -61,9 +61,9 @@ class Transfers:
                     {"id": await asyncio.to_thread(self.lab.store.keep_file, visitor, content)}
                 )
         except Refusal as refusal:
-            return JSONResponse({"problem": str(refusal)}, 413)
+            return JSONResponse({"error": str(refusal)}, 413)
         except TimeoutError:
-            return JSONResponse({"problem": "The upload took too long: try it again."}, 408)
+            return JSONResponse({"error": "The upload took too long: try it again."}, 408)
 
     def _check(self, kind: str, size: int, visitor: str) -> None:
         if kind != "run":

@@ -5,13 +5,13 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
 import gradio as gr
+from markupsafe import Markup
 
 from s2s.errors import Refusal
-from s2s.lab.entry import Entry
-from s2s.lab.lab import Lab
+from s2s.server.entry import Entry
+from s2s.server.lab import Lab
 from s2s.ui.status import describe
 from s2s.ui.wiring import Changes, Visit, Widget, hidden
-from s2s.views.markup import Html
 
 LOOK_EVERY, QUIET_AT_MOST, LONGEST_PAUSE = 0.03, 1.5, 5.0  # seconds
 FRAME_SECONDS = 0.1
@@ -20,7 +20,7 @@ MOST_SHOWN = 100
 Watch = Callable[[Visit], AsyncIterator[Changes]]
 
 
-async def frames(lab: Lab, entries: Sequence[Entry]) -> AsyncIterator[Html]:
+async def frames(lab: Lab, entries: Sequence[Entry]) -> AsyncIterator[Markup]:
     """The status line, whenever there is something new to draw, until none of the runs is training."""
     while True:
         busy, line, shown = (
@@ -84,7 +84,7 @@ class Controls:
         for entry in self.unfinished(visit):
             self.lab.stop(entry)
 
-    async def follow(self, entries: Sequence[Entry]) -> AsyncIterator[tuple[Html, Changes]]:
+    async def follow(self, entries: Sequence[Entry]) -> AsyncIterator[tuple[Markup, Changes]]:
         """Each status line, with the changes to the buttons."""
         before = None
         async for line in frames(self.lab, entries):

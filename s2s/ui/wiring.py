@@ -12,10 +12,10 @@ from typing import Any
 import gradio as gr
 
 from s2s.errors import Refusal
-from s2s.lab.lab import Lab
-from s2s.lab.store import visitor_of
+from s2s.server.lab import Lab
+from s2s.server.store import visitor_of
 from s2s.ui.transfers import Transfers
-from s2s.views.markup import problem
+from s2s.views.markup import error
 
 Widget = Any
 Changes = dict[Widget, Any]  # a new value, or a `gr.update`, for each widget that changes
@@ -87,17 +87,17 @@ class Page:
         handler: Callable[[Visit], Any],
         inputs: Sequence[Widget],
         outputs: Sequence[Widget],
-        problems: Widget,
+        errors: Widget,
         channel: str = "",
         browser: Mapping[Widget, str] | None = None,
     ) -> Any:
-        """`handler` returns its changes, or yields them as a stream. A refusal is shown in `problems`.
+        """`handler` returns its changes, or yields them as a stream. A refusal is shown in `errors`.
 
         Within one channel of one page, a later request silences an earlier one, unless it is refused.
         `browser` gives JavaScript for the inputs that only the browser knows.
         """
         scripts = {self.token: "lab.token()", **(browser or {})}
-        inputs, outputs = [*dict.fromkeys([*scripts, *inputs])], [*dict.fromkeys([problems, *outputs])]
+        inputs, outputs = [*dict.fromkeys([*scripts, *inputs])], [*dict.fromkeys([errors, *outputs])]
         streams = inspect.isasyncgenfunction(handler)
 
         async def replies(request: gr.Request, *values: Any) -> AsyncIterator[Any]:
@@ -105,7 +105,7 @@ class Page:
             try:
                 visit = Visit(visitor_of(values[0]), dict(zip(inputs, values, strict=True)))
                 async with aclosing(handler(visit) if streams else _once(handler(visit))) as stream:
-                    cleared = {problems: ""}
+                    cleared = {errors: ""}
                     async for changes in stream:
                         if not self._claim(key, number):
                             yield gr.skip()  # Gradio sends a stream's last reply again when it ends
@@ -114,13 +114,11 @@ class Page:
                         yield cleared | {w: copy.copy(new) for w, new in changes.items()}
                         cleared = {}
             except Refusal as refusal:
-                yield {problems: problem(refusal)} if self._latest.get(key, -1) <= number else gr.skip()
-            except Exception as error:
+                yield {errors: error(refusal)} if self._latest.get(key, -1) <= number else gr.skip()
+            except Exception as failure:
                 traceback.print_exc()
                 yield {
-                    problems: problem(
-                        f"The lab could not do that ({type(error).__name__}); its log says why."
-                    )
+                    errors: error(f"The lab could not do that ({type(failure).__name__}); its log says why.")
                 }
 
         async def reply(request: gr.Request, *values: Any) -> Any:

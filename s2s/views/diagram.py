@@ -1,18 +1,20 @@
 """A small picture of an architecture, drawn from its entry in the catalogue."""
 
-from s2s.catalogue import Architecture
-from s2s.views.markup import Html, note, tag
+from markupsafe import Markup
+
+from s2s.config.catalogue import Architecture
+from s2s.views.markup import note, tag
 
 _ENCODER, _DECODER, _LABELLER = (22, 60, 98), (196, 238, 280), (112, 150, 188)
 _FED = {"truth": ("start", "y₁", "y₂"), "own": ("start", "ŷ₁", "ŷ₂"), "zero": "000", "context": "ccc"}
 _LOW = "₁₂₃"
 
 
-def model_card(model: Architecture, task: str) -> Html:
+def model_card(model: Architecture, task: str) -> Markup:
     return tag("div.model", diagram(model), tag("p", model.summary), note(model.note(task)))
 
 
-def diagram(model: Architecture) -> Html:
+def diagram(model: Architecture) -> Markup:
     positional = model.link == "position"
     readers = _LABELLER if positional else _ENCODER
     parts = _row(readers, "encoder", [f"x{n}" for n in _LOW], model.two_way or not model.recurrent)
@@ -31,7 +33,7 @@ def diagram(model: Architecture) -> Html:
         parts.append('<text x="147" y="50">attend</text>')
     return tag(
         "svg.diagram",
-        Html("".join(parts)),
+        Markup("".join(parts)),
         viewBox="0 0 302 74",
         role="img",
         aria_label=f"Diagram of {model.name}",

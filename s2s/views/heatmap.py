@@ -4,27 +4,18 @@ import base64
 import io
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from markupsafe import Markup
 from PIL import Image
 
-from s2s.views.markup import Html, tag, visible
+from s2s.experiments.charts import Heatmap
+from s2s.text import visible
+from s2s.views.markup import tag
 
 _ONE_SIDED = np.array([[247, 250, 253], [8, 64, 130]])
 _TWO_SIDED = np.array([[200, 80, 0], [250, 250, 250], [8, 80, 160]])
 MOST_LABELS, LONGEST_LABEL, MOST_NUMBERED = 56, 9, 14
-
-
-@dataclass(frozen=True)
-class Heatmap:
-    title: str
-    values: np.ndarray  # (rows, columns)
-    columns: Sequence[str]
-    rows: Sequence[str] = ()  # empty for a layer's units, which have no names
-    low: float = 0.0  # 0, or minus `high`
-    high: float = 1.0
-    axes: tuple[str, str] = ("", "")  # what the columns and the rows are
 
 
 def picture(values: np.ndarray, low: float, high: float) -> str:
@@ -40,7 +31,7 @@ def picture(values: np.ndarray, low: float, high: float) -> str:
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def draw(heatmap: Heatmap) -> Html:
+def draw(heatmap: Heatmap) -> Markup:
     rows, columns = heatmap.values.shape
     across = min(48.0, (360 if heatmap.rows and columns <= 24 else 760) / columns)
     down = min(across, 760 / rows, max(16, 400 / rows)) if heatmap.rows else 210 / rows

@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from markupsafe import Markup
 
 import s2s
-from s2s import summary
-from s2s.insights import Beam, Decoding, Failures, Inside, WhatIf
-from s2s.run import Frame, Run
+from s2s.data.insights import Beam, Decoding, Failures, Inside, WhatIf
+from s2s.experiments.charts import Heatmap
+from s2s.runs import summary
+from s2s.runs.run import Frame, Run
+from s2s.text import visible
 from s2s.views import heatmap
-from s2s.views.heatmap import Heatmap
 from s2s.views.markup import (
-    Html,
     chip,
     chips,
     columns,
@@ -26,7 +27,6 @@ from s2s.views.markup import (
     section,
     table,
     tag,
-    visible,
 )
 from s2s.views.training import examples, token_rows
 
@@ -60,7 +60,7 @@ def state_maps(run: Run, inside: Inside, quantity: str) -> list[Heatmap]:
     return maps
 
 
-def what_if(result: WhatIf) -> Html:
+def what_if(result: WhatIf) -> Markup:
     free, forced, step = result.free, result.forced, result.step
     changed = [
         n for n, token in enumerate(forced.written) if n > step and (token,) != free.written[n : n + 1]
@@ -81,14 +81,14 @@ def what_if(result: WhatIf) -> Html:
     return columns(section("Force one token", token_rows(rows), tag("p", sentence)), _exposure(result))
 
 
-def _exposure(result: WhatIf) -> Html:
+def _exposure(result: WhatIf) -> Markup:
     title, expected = "Teacher-forced and free-running", result.expected
     if not result.teacher_forced or not expected:
         return section(
             title, tag("p", "Teacher forcing needs the true answer, which is not known for this input.")
         )
 
-    def marked(decoding: Decoding) -> tuple[Html, int]:
+    def marked(decoding: Decoding) -> tuple[Markup, int]:
         hits = [*map(operator.eq, decoding.written, expected)]
         return chips(decoding.written, hits), sum(hits)
 
@@ -103,7 +103,7 @@ def _exposure(result: WhatIf) -> Html:
     return section(title, token_rows(rows), tag("p", sentence), note(hint))
 
 
-def beam(result: Beam, first: int) -> Html:
+def beam(result: Beam, first: int) -> Markup:
     first = max(0, min(first, len(result.steps) - BEAM_STEPS_SHOWN))
     stages = []
     for n, candidates in list(enumerate(result.steps))[first : first + BEAM_STEPS_SHOWN]:
@@ -127,7 +127,7 @@ def beam(result: Beam, first: int) -> Html:
     return join(tag("div.beam", *stages), tag("p", "The best is ", tag("b.text", result.best), f", {same}."))
 
 
-def failures(run: Run, searches: Sequence[Failures]) -> Html:
+def failures(run: Run, searches: Sequence[Failures]) -> Markup:
     parts = []
     for found in searches:
         title = (
@@ -163,7 +163,7 @@ def frame_map(run: Run, frame: Frame) -> Heatmap | None:
     return Heatmap("Attention on the first example (%)", values, source, written, axes=_AXES)
 
 
-def past(run: Run, frame: Frame) -> Html:
+def past(run: Run, frame: Frame) -> Markup:
     attention = frame_map(run, frame)
     answers = section(f"At epoch {frame.epoch:.3g} of {run.epoch:.3g}", examples(run, frame))
     return columns(
@@ -171,7 +171,7 @@ def past(run: Run, frame: Frame) -> Html:
     )
 
 
-def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Html:
+def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Markup:
     python, command = summary.reproduction(run, file, reading)
     module = run.settings.architecture.path.partition(":")[0].replace(".", "/") + ".py"
     source = (Path(s2s.__file__).parents[1] / module).read_text("utf-8")

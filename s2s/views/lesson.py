@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 
-from s2s.lesson import STEPS, Result, Step
-from s2s.run import Run
-from s2s.views import generalising, heatmap, inspecting, svg, training
-from s2s.views.chart import Chart
+from markupsafe import Markup
+
+from s2s.experiments import plots
+from s2s.experiments.charts import Chart
+from s2s.experiments.lesson import STEPS, Result, Step
+from s2s.runs.run import Run
+from s2s.views import heatmap, inspecting, svg, training
 from s2s.views.diagram import model_card
-from s2s.views.markup import Html, columns, join, note, section, tag
+from s2s.views.markup import columns, join, note, section, tag
 
 
-def question(step: Step) -> Html:
+def question(step: Step) -> Markup:
     return join(tag("h2", f"Step {STEPS.index(step) + 1}: {step.title}"), tag("p.question", step.question))
 
 
-def plan(step: Step, seed: int) -> Html:
+def plan(step: Step, seed: int) -> Markup:
     """What will be trained, before it is."""
     runs = (
         section(
@@ -32,7 +35,7 @@ def plan(step: Step, seed: int) -> Html:
     )
 
 
-def learning(step: Step, runs: Sequence[Run | None]) -> Html:
+def learning(step: Step, runs: Sequence[Run | None]) -> Markup:
     """While the runs train, and afterwards for the steps that need no more than their curves."""
     if step.figure == "learning" and runs[0]:
         return training.live(runs[0])
@@ -40,31 +43,30 @@ def learning(step: Step, runs: Sequence[Run | None]) -> Html:
         (colour, name, run) for colour, (name, run) in enumerate(zip(step.runs, runs, strict=True)) if run
     ]
     if not begun:
-        return Html()
+        return Markup()
     first = begun[0][2]
-    lines = [training.series(run, "val_exact_match", name, colour) for colour, name, run in begun]
+    lines = [plots.series(run, "val_exact_match", name, colour) for colour, name, run in begun]
     if step.figure == "exposure":
         lines = [
-            training.series(first, "val_forced_token_accuracy", training.SUPPLIED, 0, dashed=True),
-            training.series(first, "val_token_accuracy", "on its own output", 1),
+            plots.series(first, "val_forced_token_accuracy", plots.SUPPLIED, 0, dashed=True),
+            plots.series(first, "val_token_accuracy", "on its own output", 1),
         ]
     title = "Token accuracy" if step.figure == "exposure" else "Exact match"
     count = f"On {first.points[-1].val_count:,} held-out inputs." if first.points else ""
     return svg.charts(Chart(title, "epoch", lines, x_range=(0, first.epochs), note=count))
 
 
-def figure(step: Step, result: Result) -> Html:
+def figure(step: Step, result: Result) -> Markup:
     if step.figure == "lengths":
         tested = [
-            generalising.Tested(*each, each[-1])
-            for each in zip(step.runs, result.runs, result.tests, strict=True)
+            plots.Tested(*each, each[-1]) for each in zip(step.runs, result.runs, result.tests, strict=True)
         ]
-        return svg.charts(generalising.score_charts(tested)[0])
+        return svg.charts(plots.score_charts(tested)[0])
     curves = learning(step, result.runs)
     return columns(heatmap.draw(inspecting.attention_map(result.inside)), curves) if result.inside else curves
 
 
-def verdict(step: Step, result: Result, guess: object) -> Html:
+def verdict(step: Step, result: Result, guess: object) -> Markup:
     shared = note(
         "The same settings and seed give the same weights, so one run serves everyone who asks for it."
     )

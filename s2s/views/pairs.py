@@ -1,14 +1,16 @@
 """The preview of a visitor's pairs."""
 
-from s2s.lab.preview import Preview
-from s2s.summary import FEW_HELD_OUT, too_few_held_out
+from markupsafe import Markup
+
+from s2s.runs.summary import FEW_HELD_OUT, too_few_held_out
+from s2s.server.preview import Preview
 from s2s.text import counted
-from s2s.views.markup import Html, columns, join, note, problem, section, table, tag
+from s2s.views.markup import columns, error, join, note, section, table, tag
 
 LEFT_OUT_SHOWN = 200
 
 
-def preview(seen: Preview) -> Html:
+def preview(seen: Preview) -> Markup:
     pairs, summary = seen.pairs, seen.summary
     names = [pairs.column_names[column] for column in pairs.columns]
     rows = [
@@ -40,7 +42,7 @@ def preview(seen: Preview) -> Html:
         listed = table([("Line", "Why"), *((row.line, row.reason) for row in left_out[:LEFT_OUT_SHOWN])])
         more = note("`s2s pairs` lists them all.") if left_out[LEFT_OUT_SHOWN:] else ""
         parts.append(section(f"Rows left out: {len(left_out):,}", tag("div.short", listed), more))
-    return join(problem(seen.problem) if seen.problem else "", columns(*parts))
+    return join(error(seen.error) if seen.error else "", columns(*parts))
 
 
 def _split(seen: Preview) -> list[str]:

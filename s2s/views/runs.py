@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-from s2s.lab.entry import Entry
-from s2s.metrics import percent
-from s2s.views.markup import Html, table
+from markupsafe import Markup
+
+from s2s.data.metrics import percent
+from s2s.server.entry import Entry
+from s2s.views.markup import table
 
 
-def runs_table(entries: Sequence[Entry]) -> Html:
+def runs_table(entries: Sequence[Entry]) -> Markup:
     return table([("Run", "Held-out exact match", "State", "Epochs", "Parameters"), *map(_row, entries)])
 
 
 def _row(entry: Entry) -> tuple[str, ...]:
-    run, name = entry.run, entry.id if entry.shipped else entry.label
+    run, name = entry.run, entry.id if entry.pretrained else entry.label
     ending = {"": "paused", "early": "finished early"}.get(run.ending, run.ending) if run else "paused"
     state = ("training" if entry.busy else ending) + " (not saved)" * bool(entry.unsaved)
     if not run:

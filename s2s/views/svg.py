@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable
 
-from s2s.views.chart import COLOURS, Chart, Series
-from s2s.views.markup import Html, join, note, tag
+from markupsafe import Markup
+
+from s2s.experiments.charts import COLOURS, Chart, Series, round_ticks, x_ticks
+from s2s.views.markup import join, note, tag
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 440, 226, 48, 14, 10, 42
 SLANTED_ROOM = 62
@@ -21,11 +23,11 @@ MARKERS = (
 Scale = Callable[[float], float]
 
 
-def charts(*several: Chart) -> Html:
+def charts(*several: Chart) -> Markup:
     return tag("div.columns.charts", *map(draw, several))
 
 
-def draw(chart: Chart) -> Html:
+def draw(chart: Chart) -> Markup:
     slanted = sum(map(len, chart.categories)) > 44
     left, height = LEFT + 30 * slanted, HEIGHT + SLANTED_ROOM * slanted
     floor, (low, high) = HEIGHT - BOTTOM, chart.span
@@ -33,7 +35,7 @@ def draw(chart: Chart) -> Html:
     y_ticks = (
         [0, 0.25, 0.5, 0.75, 1]
         if chart.share
-        else _ticks(0, max(1e-3, max((y for s in chart.series for y in s.y), default=2.5)), True)
+        else round_ticks(0, max(1e-3, max((y for s in chart.series for y in s.y), default=2.5)), True)
     )
 
     def x_at(x: float) -> float:
@@ -61,7 +63,7 @@ def draw(chart: Chart) -> Html:
         parts.append(tag("text", chart.x_title, x=(left + WIDTH) // 2, y=height - 4, text_anchor="middle"))
     parts += [_series(chart, series, x_at, y_at) for series in chart.series if series.x]
     picture = tag(
-        "svg", Html("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title
+        "svg", Markup("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title
     )
     return tag("figure.chart", tag("figcaption", chart.title), picture, _legend(chart), note(chart.note))
 
@@ -87,7 +89,7 @@ def _series(chart: Chart, series: Series, x_at: Scale, y_at: Scale) -> str:
     return f'<g class="c{series.colour % len(COLOURS)}">{"".join(parts)}</g>'
 
 
-def _legend(chart: Chart) -> Html:
+def _legend(chart: Chart) -> Markup:
     keys = []
     for series in filter(lambda each: each.label, chart.series):
         marker = (
@@ -95,26 +97,10 @@ def _legend(chart: Chart) -> Html:
             if series.dashed
             else f'<path class="marker" d="M13 6{MARKERS[series.colour % len(MARKERS)]}"/>'
         )
-        line = Html(f'<path class="line{" dashed" * series.dashed}" d="M0 6h26"/>{marker}')
+        line = Markup(f'<path class="line{" dashed" * series.dashed}" d="M0 6h26"/>{marker}')
         keys.append(
             tag("span", tag(f"svg.c{series.colour % len(COLOURS)}", line, viewBox="0 0 26 12"), series.label)
         )
     if chart.shaded:
         keys.append(tag("span", tag("i.swatch"), "trained lengths"))
     return tag("div.legend", join(*keys))
-
-
-def x_ticks(chart: Chart) -> list[tuple[float, str]]:
-    low, high = chart.span
-    if chart.categories:
-        return list(enumerate(chart.categories))
-    ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500] if chart.logarithmic else _ticks(low, high, False)
-    return [(x, f"{x:g}") for x in ticks if low <= x <= high and (x == int(x) or (high <= 2 and low == 0))]
-
-
-def _ticks(low: float, high: float, few: bool) -> list[float]:
-    """Round numbers that cover the range."""
-    rough = (high - low) / (5 if few else 10)
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    return [round(n * step, 9) for n in range(math.floor(low / step), math.ceil(high / step) + 1)]

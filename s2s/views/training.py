@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from s2s import summary
-from s2s.defaults import recipe_of
-from s2s.insights import Answer
-from s2s.metrics import percent, token_hits
-from s2s.run import Frame, Run
-from s2s.settings import Settings
-from s2s.shapes import start_token
-from s2s.text import counted
-from s2s.views import svg
-from s2s.views.chart import Chart, Series
-from s2s.views.markup import Html, chips, columns, join, judgement, note, prediction, section, table, tag
-from s2s.vocab import MARKS, PAD
+from markupsafe import Markup
 
-SUPPLIED = "true previous token supplied"
+from s2s.config.settings import Settings
+from s2s.data.insights import Answer
+from s2s.data.metrics import token_hits
+from s2s.data.vocabulary import MARKS, PAD
+from s2s.experiments.charts import Chart
+from s2s.experiments.plots import curves
+from s2s.runs import summary
+from s2s.runs.defaults import recipe_of
+from s2s.runs.run import Frame, Run
+from s2s.views import svg
+from s2s.views.markup import chips, columns, join, judgement, note, prediction, section, table, tag
+
 MOST_PADDING_SHOWN = 4
 _DECODER_IS_FED = {
     "truth": "The decoder's input is the target, shifted right by one.",
@@ -26,55 +26,13 @@ _DECODER_IS_FED = {
 }
 
 
-def series(run: Run, measure: str, label: str, colour: int, dashed: bool = False) -> Series:
-    return Series(
-        label, [p.epoch for p in run.points], [getattr(p, measure) for p in run.points], colour, dashed
-    )
-
-
-def curves(run: Run) -> tuple[Chart, Chart]:
-    forced, span = run.settings.architecture.feed == "truth", (0, run.epochs)
-    last = run.points[-1] if run.points else None
-
-    def latest(measure: str) -> str:
-        return f" {percent(getattr(last, measure))}" if last else ""
-
-    accuracy = [
-        series(run, "val_exact_match", f"exact match{latest('val_exact_match')}", 0),
-        series(run, "val_token_accuracy", f"token accuracy{latest('val_token_accuracy')}", 1),
-        series(run, "exact_match", "", 0, dashed=True),
-        series(run, "token_accuracy", "", 1, dashed=True),
-    ]
-    if not run.settings.problem.generated:
-        accuracy.append(
-            series(
-                run, "val_character_error_rate", f"character errors{latest('val_character_error_rate')}", 3
-            )
-        )
-    loss = [
-        series(run, "val_loss", f"held-out {last.val_loss:.3f}" if last else "held-out", 2),
-        series(run, "loss", f"training {last.loss:.3f}" if last else "training", 2, dashed=True),
-    ]
-    held_out = run.facts.held_out_count
-    sample = f"{last.val_count:,} of the " if last and last.val_count < held_out else ""
-    solid = (
-        f"Solid: {sample}{counted(held_out, 'held-out input')}, running on its own output." if last else ""
-    )
-    dashed = f"Dashed: training, {SUPPLIED}." if forced else "Dashed: training."
-    loss_note = f"Cross-entropy for each token{f', {SUPPLIED}' * forced}."
-    return (
-        Chart("Accuracy", "epoch", accuracy, x_range=span, note=f"{solid} {dashed}"),
-        Chart("Loss", "epoch", loss, share=False, x_range=span, note=loss_note),
-    )
-
-
-def blank(settings: Settings) -> Html:
+def blank(settings: Settings) -> Markup:
     """The axes, before there is anything to draw on them."""
     span = (0, settings.epochs)
     return svg.charts(Chart("Accuracy", "epoch", [], x_range=span), Chart("Loss", "epoch", [], False, span))
 
 
-def live(run: Run) -> Html:
+def live(run: Run) -> Markup:
     if not run.frames:
         return svg.charts(*curves(run))
     # A run that keeps its best epoch answers with that one, so its examples should be of that epoch too.
@@ -85,8 +43,8 @@ def live(run: Run) -> Html:
     )
 
 
-def examples(run: Run, frame: Frame) -> Html:
-    task, cards = run.settings.problem, []
+def examples(run: Run, frame: Frame) -> Markup:
+    task, cards = run.settings.task_spec, []
     for (source, target), tokens in zip(run.examples, frame.answers, strict=True):
         expected = [*task.target_tokens(target), *MARKS[-1:] * run.facts.target_vocabulary.marks]
         hits = token_hits(tokens, expected)
@@ -103,7 +61,7 @@ def examples(run: Run, frame: Frame) -> Html:
     return tag("div.examples", *cards)
 
 
-def details(run: Run) -> Html:
+def details(run: Run) -> Markup:
     layers = [(layer.name.replace("_", " "), layer.kind, f"{layer.parameters:,}") for layer in run.layers]
     total = (tag("b", "Total"), "", tag("b", f"{run.parameters:,}"))
     parts = [section("Layers", table([("Layer", "Kind", "Parameters"), *layers, total], "counts"))]
@@ -116,7 +74,7 @@ def details(run: Run) -> Html:
     return join(note(*summary.cautions(run)), columns(*parts))
 
 
-def as_fed(run: Run, source: str, target: str) -> Html:
+def as_fed(run: Run, source: str, target: str) -> Markup:
     """The raw rows of a training batch: marks, reversal, shift and padding included."""
     settings, facts = run.settings, run.facts
     sources = facts.encode_sources(settings, [source]).values.tolist()
@@ -124,7 +82,7 @@ def as_fed(run: Run, source: str, target: str) -> Html:
     marks = facts.target_vocabulary.marks
     pads = marks or len(settings.lengths) > 1
 
-    def padded(tokens: list[str], width: int) -> Html:
+    def padded(tokens: list[str], width: int) -> Markup:
         missing = (width + marks - len(tokens)) * pads
         more = (
             tag("span.note", f"and {missing - MOST_PADDING_SHOWN} more")
@@ -135,7 +93,7 @@ def as_fed(run: Run, source: str, target: str) -> Html:
 
     rows = [("Source", padded(facts.source_vocabulary.raw(sources), facts.source_lengths[1]))]
     if settings.architecture.reads_tokens:
-        fed = facts.target_vocabulary.raw([start_token(settings, facts), *targets[:-1]])
+        fed = facts.target_vocabulary.raw([facts.start_token(settings), *targets[:-1]])
         rows.append(("Decoder input", padded(fed, facts.longest_target)))
     rows.append(("Target", padded(facts.target_vocabulary.raw(targets), facts.longest_target)))
     about = (
@@ -147,17 +105,17 @@ def as_fed(run: Run, source: str, target: str) -> Html:
     return join(token_rows(rows), note(*about))
 
 
-def token_rows(rows: Sequence[tuple[str, Html]]) -> Html:
+def token_rows(rows: Sequence[tuple[str, Markup]]) -> Markup:
     return tag("dl.rows", *(join(tag("dt", name), tag("dd", tokens)) for name, tokens in rows))
 
 
-def answer_cell(run: Run, answer: Answer) -> Html:
+def answer_cell(run: Run, answer: Answer) -> Markup:
     if not answer.marked:
         return tag("span.text", answer.predicted or "(nothing)")
     return join(prediction(run, answer.tokens, answer.marked.hits), " ", judgement(answer.marked.right))
 
 
-def tried(run: Run, answers: Sequence[Answer]) -> Html:
+def tried(run: Run, answers: Sequence[Answer]) -> Markup:
     rows = [
         (
             tag("span.text", answer.source),

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
+from markupsafe import Markup
 
-from s2s.insights import Candidate, Inside
-from s2s.run import Run
+from s2s.data.insights import Candidate, Inside
+from s2s.runs.run import Run
+from s2s.text import visible
 from s2s.views.heatmap import picture
-from s2s.views.markup import Html, chip, columns, join, note, probability, section, tag, visible
+from s2s.views.markup import chip, columns, join, note, probability, section, tag
 from s2s.views.training import as_fed
 
 WINDOW = 9  # steps shown on each side; a longer input scrolls with the step
 _STAND_IN = {"zero": "0", "context": "context"}
 
 
-def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
+def unrolled(run: Run, inside: Inside, step: int, source: str) -> Markup:
     decoding, model = inside.decoding, run.settings.architecture
     both_ways = _both_ways(run, inside)
     if model.link == "position":
@@ -34,7 +36,7 @@ def unrolled(run: Run, inside: Inside, step: int, source: str) -> Html:
         note(ways * both_ways, stripes * model.recurrent),
         columns(
             section(f"Step {step + 1}{fed}: the likeliest tokens", probabilities(decoding.likeliest[step])),
-            section(raw, as_fed(run, source, run.settings.problem.join(tokens))),
+            section(raw, as_fed(run, source, run.settings.task_spec.join(tokens))),
         ),
     )
 
@@ -43,7 +45,7 @@ def _both_ways(run: Run, inside: Inside) -> bool:
     return len(inside.encoder) > run.settings.layers
 
 
-def _encoder(run: Run, inside: Inside, step: int) -> Html:
+def _encoder(run: Run, inside: Inside, step: int) -> Markup:
     source = inside.decoding.source
     weights = None if inside.attention is None else inside.attention[-1, :, step].mean(axis=0)
     steps = _window(len(source), len(source) if weights is None else int(weights.argmax()))
@@ -52,15 +54,15 @@ def _encoder(run: Run, inside: Inside, step: int) -> Html:
     return _side(title + ", under this step's attention" * (weights is not None), boxes, steps, len(source))
 
 
-def _context(run: Run, inside: Inside) -> Html:
+def _context(run: Run, inside: Inside) -> Markup:
     if inside.context is None:
-        return Html()
+        return Markup()
     title = "Context" if run.settings.architecture.link == "vector" else "First state"
     box = tag("div.context", _strip(inside.context), f"{len(inside.context)} numbers")
     return tag("div.side", tag("h4", title), box)
 
 
-def _writer(run: Run, inside: Inside, step: int, title: str) -> Html:
+def _writer(run: Run, inside: Inside, step: int, title: str) -> Markup:
     """The side that gives the output: a decoder, or a labeller's one reader."""
     decoding, expected, feed = inside.decoding, inside.expected, run.settings.architecture.feed
     steps, boxes = _window(len(decoding.written), step), []
@@ -81,15 +83,15 @@ def _writer(run: Run, inside: Inside, step: int, title: str) -> Html:
 
 
 def _box(
-    run: Run, kind: str, above: Html, layers: dict[str, dict[str, np.ndarray]], n: int, fed: str
-) -> Html:
+    run: Run, kind: str, above: Markup, layers: dict[str, dict[str, np.ndarray]], n: int, fed: str
+) -> Markup:
     top = [*layers.values()][-(len(layers) // run.settings.layers) :]  # one layer, or its two directions
     strip = _strip(np.concatenate([way["hidden state"][n] for way in top])) if top else ""
     cell = run.settings.cell.upper() if run.settings.architecture.recurrent else "block"
     return tag(f"div.step.{kind}", tag("div", above), tag("div.cell", cell, strip), tag("div", chip(fed)))
 
 
-def probabilities(candidates: Sequence[Candidate]) -> Html:
+def probabilities(candidates: Sequence[Candidate]) -> Markup:
     rows = (
         join(
             chip(token),
@@ -106,17 +108,17 @@ def _window(count: int, focus: int) -> range:
     return range(first, min(count, first + WINDOW))
 
 
-def _side(title: str, cells: list[Html], steps: range, count: int) -> Html:
+def _side(title: str, cells: list[Markup], steps: range, count: int) -> Markup:
     before, after = (tag("div.more", f"{n} more") if n else "" for n in (steps[0], count - 1 - steps[-1]))
     return tag("div.side", tag("h4", title), tag("div.steps", before, *cells, after))
 
 
-def _strip(values: np.ndarray) -> Html:
+def _strip(values: np.ndarray) -> Markup:
     reach = max(1.0, float(np.abs(values).max()))
     return tag("span.strip", style=f"background-image:url({picture(values[:, None], -reach, reach)})")
 
 
-def _weight(weights: np.ndarray | None, n: int) -> Html:
+def _weight(weights: np.ndarray | None, n: int) -> Markup:
     if weights is None:
-        return Html()
+        return Markup()
     return tag("span.weight", f"{weights[n]:.0%}", tag("i", style=f"height:{weights[n] * 18:.0f}px"))

@@ -1,0 +1,1 @@
+"""What can be chosen: the architectures, the settings and the recipes."""

@@ -1,0 +1,1 @@
+"""Examples, vocabularies and scores, as plain data."""

@@ -1,0 +1,205 @@
+"""Examples as plain data: drawn from a task, or taken from the user's pairs, and split by a hash."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+from random import Random
+
+from s2s.config.settings import Settings
+from s2s.data.vocabulary import START, Sequences, Vocabulary
+from s2s.errors import Refusal
+from s2s.pairs import Pairs
+from s2s.tasks import Task
+
+HELD_OUT_SHARE = 5  # one key in five
+MOST_HELD_OUT = 10_000  # scoring more would cost time and barely narrow the interval
+
+Answers = dict[str, tuple[str, ...]]  # each distinct source, with every target that counts as right
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a run keeps about its data. It holds no example."""
+
+    digest: str
+    file_digest: str  # of the user's training file's sources, to recognise it again; empty for a task
+    validated: bool  # the held-out sources came from a file of their own
+    source_vocabulary: Vocabulary
+    target_vocabulary: Vocabulary
+    training_count: int
+    held_out_count: int
+    source_lengths: tuple[int, int]  # shortest and longest in training, in tokens, without marks
+    longest_target: int
+    mean_tokens: tuple[float, float]  # source and target
+
+    def start_token(self, settings: Settings) -> int:
+        if self.target_vocabulary.marks:
+            return START
+        return 0 if settings.start_token == "zero" else len(self.target_vocabulary)
+
+    def encode_sources(self, settings: Settings, sources: Iterable[str]) -> Sequences:
+        tokens, direction = settings.task_spec.source_tokens, -1 if settings.reverse_source else 1
+        return self.source_vocabulary.encode(tokens(source)[::direction] for source in sources)
+
+    def encode_targets(self, settings: Settings, targets: Iterable[str]) -> Sequences:
+        return self.target_vocabulary.encode(map(settings.task_spec.target_tokens, targets))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    facts: Facts
+    sources: list[str]
+    targets: list[str]
+    held_out: Answers
+
+    def sample(self, most: int = MOST_HELD_OUT, tokens: int = 150_000) -> Answers:
+        """The held-out sources, or the first of them if there are very many or they are long."""
+        count = min(most, max(200, int(tokens / self.facts.mean_tokens[1])))
+        return dict(islice(self.held_out.items(), count))
+
+    @cached_property
+    def trained(self) -> Answers:
+        return gather(self.sources, self.targets)
+
+
+def gather(sources: Iterable[str], targets: Iterable[str]) -> Answers:
+    found: dict[str, dict[str, None]] = {}
+    for source, target in zip(sources, targets, strict=True):
+        found.setdefault(source, {})[target] = None
+    return {source: tuple(answers) for source, answers in found.items()}
+
+
+def is_held_out(task: Task, source: str) -> bool:
+    """No seed enters this, so a source that is held out for one run is held out for all."""
+    return _hash(task.key(source)) % HELD_OUT_SHARE == 0
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8, salt=b"split").digest())
+
+
+def generate(settings: Settings) -> Dataset:
+    if not settings.task_spec.generated:
+        raise Refusal("This run was trained on your own pairs, so it needs that file again.")
+    return _generate(_only(settings, "task", "length", "min_length", "examples", "seed"))
+
+
+def _only(settings: Settings, *names: str) -> Settings:
+    """Only what shapes the data, so that models under comparison share it."""
+    return Settings(**{name: getattr(settings, name) for name in (*names, *settings.task_spec.options)})
+
+
+@lru_cache(maxsize=32)
+def _generate(settings: Settings) -> Dataset:
+    """Training examples are drawn with replacement, so an epoch keeps its size where few sources exist."""
+    task, rng = settings.task_spec, Random(settings.seed)
+    wanted_held_out = min(settings.examples // HELD_OUT_SHARE, MOST_HELD_OUT)
+    wanted = settings.examples - settings.examples // HELD_OUT_SHARE
+    weights = [task.length_weight(length) for length in settings.lengths]
+    sources: list[str] = []
+    held_out: dict[str, None] = {}
+    drawn = 0
+    while len(sources) < wanted or (len(held_out) < wanted_held_out and drawn < 15 * wanted_held_out):
+        for length in rng.choices(settings.lengths, weights, k=100):
+            source = task.sample(rng, length)
+            if is_held_out(task, source):
+                held_out[source] = None
+            else:
+                sources.append(source)
+        drawn += 100
+    sources = sources[:wanted]
+    return _assemble(
+        task,
+        sources,
+        [task.solve(source) or "" for source in sources],
+        _solved(task, list(held_out)[:wanted_held_out]),
+    )
+
+
+def unseen(settings: Settings, length: int, count: int) -> Answers:
+    """Up to `count` distinct sources of one length that no run with these settings trains on."""
+    return _unseen(_only(settings, "task", "length", "min_length"), length, count)
+
+
+@lru_cache(maxsize=128)
+def _unseen(settings: Settings, length: int, count: int) -> Answers:
+    task, rng = settings.task_spec, Random(f"test {length}")
+    untrained_length = task.longest_trained > 0 and length not in settings.lengths
+    found: dict[str, None] = {}
+    for _ in range(20 * count + 200):
+        source = task.sample(rng, length)
+        if untrained_length or is_held_out(task, source):
+            found[source] = None
+            if len(found) == count:
+                break
+    return _solved(task, found)
+
+
+def from_pairs(settings: Settings, pairs: Pairs, validation: Pairs | None = None) -> Dataset:
+    """With a validation file, any training pair that shares a source with it is set aside."""
+    task = settings.task_spec
+    if validation:
+        answers = gather(validation.sources, validation.targets)
+    else:
+        everything = gather(pairs.sources, pairs.targets)
+        answers = {source: targets for source, targets in everything.items() if is_held_out(task, source)}
+    kept = [row for row, source in enumerate(pairs.sources) if source not in answers]
+    if validation and not kept:
+        raise Refusal("Every training source is in the validation file too, so nothing is left to train on.")
+    if not kept or not answers:
+        raise Refusal(
+            f"There are too few different sources ({len(set(pairs.sources))}) to train on some and "
+            "hold others out: bring at least 20."
+        )
+    # In hash order, so that the first few hundred are a fair sample even of a sorted file.
+    held_out = {source: answers[source] for source in sorted(answers, key=_hash)}
+    sources, targets = [pairs.sources[row] for row in kept], [pairs.targets[row] for row in kept]
+    return _assemble(task, sources, targets, held_out, file_digest(pairs), validation is not None)
+
+
+def file_digest(pairs: Pairs) -> str:
+    return hashlib.sha256("\n".join(sorted(set(pairs.sources))).encode()).hexdigest()
+
+
+def _solved(task: Task, sources: Iterable[str]) -> Answers:
+    return {source: (task.solve(source) or "",) for source in sources}
+
+
+def _assemble(
+    task: Task,
+    sources: list[str],
+    targets: list[str],
+    held_out: Answers,
+    file: str = "",
+    validated: bool = False,
+) -> Dataset:
+    source_symbols, source_lengths = _survey(map(task.source_tokens, sources))
+    target_symbols, target_lengths = _survey(map(task.target_tokens, targets))
+    if task.generated:
+        source_symbols, target_symbols = task.source_symbols, task.target_symbols
+    held_out_rows = ("\t".join((source, *answers)) for source, answers in held_out.items())
+    digest = hashlib.sha256("\n".join((*sources, *targets, *held_out_rows)).encode()).hexdigest()
+    facts = Facts(
+        digest=digest,
+        file_digest=file,
+        validated=validated,
+        source_vocabulary=Vocabulary(source_symbols, marks=not task.same_length),
+        target_vocabulary=Vocabulary(target_symbols, marks=not task.same_length),
+        training_count=len(sources),
+        held_out_count=len(held_out),
+        source_lengths=(min(source_lengths), max(source_lengths)),
+        longest_target=max(target_lengths),
+        mean_tokens=(sum(source_lengths) / len(sources), sum(target_lengths) / len(sources)),
+    )
+    return Dataset(facts, sources, targets, held_out)
+
+
+def _survey(rows: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], list[int]]:
+    symbols: set[str] = set()
+    lengths = []
+    for row in rows:
+        symbols.update(row)
+        lengths.append(len(row))
+    return tuple(sorted(symbols)), lengths

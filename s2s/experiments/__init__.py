@@ -1,0 +1,1 @@
+"""What is done with runs: evaluations, comparisons, lessons and the pretrained ones."""

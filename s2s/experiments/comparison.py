@@ -1,0 +1,224 @@
+"""Planning a fair comparison of models, and summing up its runs."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from s2s.config.catalogue import DEFAULT_COMPARISON
+from s2s.config.settings import SPECS, Settings, applies, pairing_conflict
+from s2s.data.dataset import Facts
+from s2s.data.metrics import Score, percent, with_range
+from s2s.errors import Refusal
+from s2s.experiments.evaluation import Group
+from s2s.runs.defaults import read, resolve
+from s2s.runs.run import Run
+
+FEWEST, MOST = 2, 4
+REPEATS = 3
+VARIED = {"hidden": (8, 16, 32, 64), "length": (3, 5, 8, 12)}
+MOST_VALUES = 6
+LEARNED = 0.99
+
+
+def plan(
+    models: Sequence[str],
+    given: Mapping[str, object],
+    seeds: int = 1,
+    vary: str | None = None,
+    values: str = "",
+    facts: Facts | None = None,
+    strict: bool = True,
+) -> list[Settings]:
+    """The same data, size, batch, steps and seed for every model: the most that any one of them needs."""
+    models = list(dict.fromkeys(SPECS["model"].read(model) for model in models))
+    if not FEWEST <= len(models) <= MOST:
+        raise Refusal(f"Choose {FEWEST} to {MOST} different models to compare, not {len(models)}.")
+    given = read(given)
+    changes = [{vary: value} for value in read_values(vary, values)] if vary else [{}]
+    if vary == "length":
+        given.pop("min_length", None)
+    alone = [resolve(given | {"model": model}, facts, strict=False) for model in models]
+    for name in [*(given if strict else ()), *changes[0]]:
+        if not any(applies(name, vars(each)) for each in alone):
+            raise Refusal(f"{SPECS[name].label} applies to none of these models on {alone[0].task}.")
+    # Taken before a setting is varied, so that the budget stays the same along the axis.
+    shared: dict[str, Any] = {
+        name: max(getattr(each, name) for each in alone) for name in ("hidden", "examples")
+    }
+    shared["batch_size"] = min(each.batch_size for each in alone)
+    shared["epochs"] = (min if facts else max)(each.epochs for each in alone)  # own pairs: what time allows
+    return [
+        resolve(
+            given | shared | change | {"model": model, "seed": alone[0].seed + repeat}, facts, strict=False
+        )
+        for change in changes
+        for repeat in range(seeds)
+        for model in models
+    ]
+
+
+def default_models(task: object = None) -> list[str]:
+    """The original three, with attention in place of a model that cannot do the task."""
+    name = SPECS["task"].read(task or SPECS["task"].default)
+    return ["attention" if pairing_conflict(name, model) else model for model in DEFAULT_COMPARISON]
+
+
+def check_existing(settings: Sequence[Settings]) -> None:
+    if not FEWEST <= len(settings) <= MOST:
+        raise Refusal(f"Choose {FEWEST} to {MOST} runs to compare, not {len(settings)}.")
+    check_one_task(settings)
+
+
+def check_one_task(settings: Sequence[Settings]) -> None:
+    if len(tasks := dict.fromkeys(each.task for each in settings)) > 1:
+        raise Refusal(
+            f"These runs learned different tasks ({', '.join(tasks)}), so their scores do not compare."
+        )
+
+
+def read_values(vary: str, typed: str) -> list[int]:
+    values = sorted({SPECS[vary].read(part) for part in re.findall(r"[^\s,;\[\]]+", typed)}) or [
+        *VARIED[vary]
+    ]
+    if not 2 <= len(values) <= MOST_VALUES:
+        raise Refusal(f"Give 2 to {MOST_VALUES} values of {SPECS[vary].label.lower()}, not {len(values)}.")
+    return values
+
+
+def differences(settings: Iterable[Settings]) -> list[str]:
+    """The settings, other than the model, that apply to two of these and are not the same."""
+    applied = [each.applied() for each in settings]
+    names = [name for name in SPECS if len({each[name] for each in applied if name in each}) > 1]
+    if "length" in names and all(each.get("min_length") == each.get("length") for each in applied):
+        names.remove("min_length")
+    return [name for name in names if name != "model"]
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One model's runs, one for each seed, with each run's scores at nearby lengths if they were tested."""
+
+    label: str
+    runs: tuple[Run, ...]
+    tests: tuple[tuple[Group, ...], ...] = ()
+    seeds: int = 1  # as planned
+
+    @property
+    def scores(self) -> list[Score]:
+        return [run.score for run in self.runs if run.score]
+
+    @property
+    def complete(self) -> bool:
+        return len(self.scores) == self.seeds
+
+
+def shares(scores: Sequence[Score], measure: str = "exact_match") -> tuple[float, float, float]:
+    """The mean with the lowest and highest seed, or one seed's score with its 95% interval."""
+    values = [getattr(score, measure) for score in scores]
+    if len(scores) > 1:
+        return fmean(values), min(values), max(values)
+    return values[0], *getattr(scores[0], f"{measure}_interval")
+
+
+def table(contenders: Sequence[Contender]) -> list[list[str]]:
+    """A heading row, then a row for each measure, with a column for each contender."""
+
+    def spread(scores: Sequence[Score], measure: str = "exact_match") -> str:
+        return with_range(*shares(scores, measure))
+
+    def reached(runs: Sequence[Run]) -> str:
+        epochs = [run.epochs_to(LEARNED) for run in runs]
+        return (
+            ", ".join(f"{each:.3g}" if each else "never" for each in epochs) if any(epochs) else "not reached"
+        )
+
+    columns = []
+    for each in contenders:
+        column = {
+            "Parameters": f"{each.runs[0].parameters:,}",
+            "Learning rate": f"{each.runs[0].settings.learning_rate:g}",
+        }
+        if each.complete:
+            column["Exact match"] = spread(each.scores)
+            column["Token accuracy"] = spread(each.scores, "token_accuracy")
+            if not each.runs[0].settings.task_spec.generated:
+                column["Character error rate"] = percent(fmean(s.character_error_rate for s in each.scores))
+            column["Held-out inputs"] = f"{min(score.count for score in each.scores):,}"
+            column["Training time"] = f"{fmean(run.training_seconds for run in each.runs):.1f} s"
+            column["Epochs to 99%"] = reached(each.runs)
+            for groups in zip(*each.tests, strict=True):
+                label = f"Exact match at length {groups[0].label} (n = {groups[0].score.count:,})"
+                column[label] = spread([group.score for group in groups])
+        columns.append(column)
+    measures = dict.fromkeys(measure for column in columns for measure in column)
+    rows = [[measure, *(column.get(measure, "–") for column in columns)] for measure in measures]
+    return [["", *(each.label for each in contenders)], *rows]
+
+
+def verdict(contenders: Sequence[Contender]) -> str:
+    """A winner needs several seeds, each of them clearly above every seed of the others."""
+    if not all(each.complete for each in contenders):
+        return ""
+    seeds = {each.seeds for each in contenders}
+    if seeds == {1}:
+        return (
+            "Brackets hold 95% intervals. One seed cannot name a winner: repeat over three to see the spread."
+        )
+    if len(seeds) > 1:
+        return "Brackets hold the lowest and highest seed, or a 95% interval where there is only one."
+    opening = f"Means of {max(seeds)} seeds, with the lowest and highest in brackets."
+    if max(seeds) < REPEATS or len(contenders) < FEWEST:
+        return opening
+    best, *others = sorted(contenders, key=lambda each: -shares(each.scores)[0])
+    rivals = max(score.exact_match_interval[1] for each in others for score in each.scores)
+    if min(score.exact_match_interval[0] for score in best.scores) > rivals:
+        return f"{opening} On held-out exact match, {best.label} is clearly ahead on every seed."
+    return f"{opening} On held-out exact match, no model is clearly ahead of all the others."
+
+
+def differences_sentence(contenders: Sequence[Contender], varied: str | None = None) -> str:
+    firsts = [each.runs[0] for each in contenders]
+    parts = []
+    for name in differences(run.settings for run in firsts):
+        if name != varied and not (varied and name == "learning_rate"):
+            values = (run.settings.applied().get(name, "–") for run in firsts)
+            words = ({"True": "yes", "False": "no"}.get(str(value), str(value)) for value in values)
+            parts.append(f"{SPECS[name].label.lower()} ({', '.join(words)})")
+    if len({run.facts.file_digest for run in firsts}) > 1:
+        parts.append("the pairs that they were given")
+    if all(run.ending for run in firsts) and any(run.epoch != run.settings.epochs for run in firsts):
+        parts.append(f"epochs really trained ({', '.join(f'{run.epoch:.3g}' for run in firsts)})")
+    if varied:
+        also = f" They also differ in {'; '.join(parts)}." if parts else ""
+        return f"The {SPECS[varied].label.lower()} is varied, and the table gives each rate.{also}"
+    if not parts:
+        return "Same data, hidden size, batch, steps, rate and seed: only the model differs."
+    return f"Besides the model, they differ in {'; '.join(parts)}."
+
+
+def each_by_itself(
+    runs: Sequence[Run], names: Sequence[str], tests: Sequence[tuple[Group, ...]] = ()
+) -> list[Contender]:
+    return [Contender(name, (runs[n],), tuple(tests[n : n + 1])) for n, name in enumerate(names)]
+
+
+def over_seeds(
+    planned: Sequence[Settings], runs: Sequence[Run | None], tests: Sequence[tuple[Group, ...]] = ()
+) -> list[Contender]:
+    """The runs of a plan, gathered over seeds. None stands for a run that has not begun."""
+    varied = varied_in(planned)
+    rows: dict[str, list[int]] = {}
+    for row, settings in enumerate(planned):
+        detail = f", {varied} {getattr(settings, varied)}" if varied else ""
+        rows.setdefault(settings.model + detail, []).append(row)
+    return [
+        Contender(label, begun, tuple(tests[n] for n in own if tests), len(own))
+        for label, own in rows.items()
+        if (begun := tuple(run for n in own if (run := runs[n])))
+    ]
+
+
+def varied_in(planned: Sequence[Settings]) -> str | None:
+    return next((name for name in VARIED if len({getattr(each, name) for each in planned}) > 1), None)

@@ -1,0 +1,159 @@
+"""The charts of a run, an evaluation and a comparison, for the page and for a notebook alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from s2s.config.settings import SPECS
+from s2s.data.metrics import percent
+from s2s.experiments import comparison
+from s2s.experiments.charts import Chart, Series
+from s2s.experiments.comparison import Contender
+from s2s.experiments.evaluation import Evaluation, Group
+from s2s.runs.run import Run
+from s2s.text import counted
+
+SUPPLIED = "true previous token supplied"
+MEASURES = {"exact_match": "Exact match", "token_accuracy": "Token accuracy"}
+
+
+def series(run: Run, measure: str, label: str, colour: int, dashed: bool = False) -> Series:
+    return Series(
+        label, [p.epoch for p in run.points], [getattr(p, measure) for p in run.points], colour, dashed
+    )
+
+
+def curves(run: Run) -> tuple[Chart, Chart]:
+    forced, span = run.settings.architecture.feed == "truth", (0, run.epochs)
+    last = run.points[-1] if run.points else None
+
+    def latest(measure: str) -> str:
+        return f" {percent(getattr(last, measure))}" if last else ""
+
+    accuracy = [
+        series(run, "val_exact_match", f"exact match{latest('val_exact_match')}", 0),
+        series(run, "val_token_accuracy", f"token accuracy{latest('val_token_accuracy')}", 1),
+        series(run, "exact_match", "", 0, dashed=True),
+        series(run, "token_accuracy", "", 1, dashed=True),
+    ]
+    if not run.settings.task_spec.generated:
+        accuracy.append(
+            series(
+                run, "val_character_error_rate", f"character errors{latest('val_character_error_rate')}", 3
+            )
+        )
+    loss = [
+        series(run, "val_loss", f"held-out {last.val_loss:.3f}" if last else "held-out", 2),
+        series(run, "loss", f"training {last.loss:.3f}" if last else "training", 2, dashed=True),
+    ]
+    held_out = run.facts.held_out_count
+    sample = f"{last.val_count:,} of the " if last and last.val_count < held_out else ""
+    solid = (
+        f"Solid: {sample}{counted(held_out, 'held-out input')}, running on its own output." if last else ""
+    )
+    dashed = f"Dashed: training, {SUPPLIED}." if forced else "Dashed: training."
+    loss_note = f"Cross-entropy for each token{f', {SUPPLIED}' * forced}."
+    return (
+        Chart("Accuracy", "epoch", accuracy, x_range=span, note=f"{solid} {dashed}"),
+        Chart("Loss", "epoch", loss, share=False, x_range=span, note=loss_note),
+    )
+
+
+class Tested(NamedTuple):
+    name: str
+    run: Run
+    asked: Evaluation
+    whole: Evaluation  # with the lengths of the wider curve as well
+
+
+def score_charts(tested: Sequence[Tested]) -> list[Chart]:
+    by_length = bool(tested[0].run.settings.task_spec.longest_trained)
+    categories = [] if by_length else labels(tested)
+    ranges = {each.whole.trained for each in tested}
+    shared = ranges.pop() if len(ranges) == 1 and by_length else None
+    counts = sorted({group.score.count for each in tested for group in each.whole.groups})
+    size = f"{counts[0]:,} to " * (len(counts) > 1) + counted(counts[-1], "unseen input")
+    if by_length and not shared:  # shade what all of them trained on
+        low, high = max(e.run.settings.min_length for e in tested), min(e.run.settings.length for e in tested)
+        shared = (low, high) if low <= high else None
+
+    def series(colour: int, each: Tested, measure: str) -> Series:
+        groups = each.whole.groups
+        x = [int(g.label) if by_length else categories.index(str(g.label)) for g in groups]
+        low, high = zip(*(getattr(g.score, f"{measure}_interval") for g in groups), strict=True)
+        return Series(each.name, x, [getattr(g.score, measure) for g in groups], colour, low=low, high=high)
+
+    return [
+        Chart(
+            f"{title} by {tested[0].whole.grouped_by}",
+            tested[0].whole.grouped_by,
+            [series(colour, each, measure) for colour, each in enumerate(tested)],
+            shaded=shared,
+            categories=categories,
+            note=f"Bars are 95% intervals, on {size} a point.",
+        )
+        for measure, title in MEASURES.items()
+    ]
+
+
+def labels(tested: Sequence[Tested]) -> list[str]:
+    return list(dict.fromkeys(str(group.label) for each in tested for group in each.asked.groups))
+
+
+def position_chart(tested: Sequence[Tested], label: str) -> Chart:
+    series = [
+        Series(each.name, range(1, len(group.by_position) + 1), group.by_position, colour)
+        for colour, each in enumerate(tested)
+        if (group := group_of(each, label))
+    ]
+    closing = "The end token counts as a position." * tested[0].run.facts.target_vocabulary.marks
+    title = f"Accuracy by output position, {tested[0].asked.grouped_by} {label}"
+    return Chart(title, "output position", series, note=closing)
+
+
+def group_of(each: Tested, label: str) -> Group | None:
+    return next((group for group in each.asked.groups if str(group.label) == label), None)
+
+
+def comparison_charts(contenders: Sequence[Contender], varied: str | None) -> list[Chart]:
+    if varied:
+        return [_against(contenders, varied, measure, title) for measure, title in MEASURES.items()]
+    runs = [run for each in contenders for run in each.runs]
+    count = min((run.points[-1].val_count for run in runs if run.points), default=0)
+    seeds = " One line a seed." * (len(runs) > len(contenders))
+    return [
+        Chart(
+            title,
+            "epoch",
+            [
+                series(run, f"val_{measure}", "" if repeat else each.label, colour)
+                for colour, each in enumerate(contenders)
+                for repeat, run in enumerate(each.runs)
+            ],
+            x_range=(0, max(run.epochs for run in runs)),
+            note=f"{counted(count, 'held-out input')}, each model running on its own output.{seeds}",
+        )
+        for measure, title in MEASURES.items()
+    ]
+
+
+def _against(contenders: Sequence[Contender], varied: str, measure: str, title: str) -> Chart:
+    points: dict[str, list[tuple[float, ...]]] = {}
+    for each in contenders:
+        settings = each.runs[0].settings
+        own = points.setdefault(settings.model, [])
+        if each.complete and all(run.ending != "stopped" for run in each.runs):
+            own.append((getattr(settings, varied), *comparison.shares(each.scores, measure)))
+    lines = []
+    for colour, (model, own) in enumerate(points.items()):
+        x, y, low, high = zip(*sorted(own), strict=True) if own else ((),) * 4
+        lines.append(Series(model, x, y, colour, low=low, high=high))
+    values = [getattr(each.runs[0].settings, varied) for each in contenders]
+    bars = "span the seeds" if len(contenders[0].runs) > 1 else "are 95% intervals, for one seed"
+    label = SPECS[varied].label.lower()
+    return Chart(
+        f"{title} against {label}",
+        label,
+        lines,
+        x_range=(min(values), max(values)),
+        note=f"Held-out. Bars {bars}.",
+    )

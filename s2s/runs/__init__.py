@@ -1,0 +1,1 @@
+"""A run as plain data: its file, its plan, its cost and its defaults."""

@@ -1,0 +1,83 @@
+"""Rough cost of a run before it starts, fitted on one core of a 2.4 GHz server. Once it runs, it is timed."""
+
+import math
+
+from s2s.config.settings import Settings
+from s2s.data.dataset import HELD_OUT_SHARE, MOST_HELD_OUT, Facts
+
+COMPILE_SECONDS = 2.0
+
+
+def step_seconds(
+    settings: Settings, source_tokens: float, target_tokens: float, vocabulary: int = 10
+) -> float:
+    model, hidden = settings.architecture, settings.hidden
+    ways = 2 if settings.bidirectional or model.two_way else 1
+    positions = source_tokens * ways + (0 if model.link == "position" else target_tokens)
+    width = settings.embedding_size if settings.input == "embedding" else vocabulary
+    products = hidden * (hidden + width) + (settings.layers - 1) * hidden * hidden * (1 + ways)
+    microseconds = positions * (settings.layers * (5 + 0.6 * hidden) + 0.0085 * products) * model.work
+    microseconds += target_tokens * vocabulary * (0.1 + 0.003 * hidden)
+    if model.link == "attention":
+        microseconds += (
+            source_tokens * target_tokens * hidden * (0.06 if settings.attention == "additive" else 0.005)
+        )
+    return (microseconds * max(settings.batch_size, 8) / 32 + 0.01 * products * (1 + ways)) / 1e6
+
+
+def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
+    """Training and scoring, without compiling. `facts` are needed for the user's own pairs."""
+    count = facts.training_count if facts else settings.examples - settings.examples // HELD_OUT_SHARE
+    source, target = facts.mean_tokens if facts else settings.task_spec.typical_tokens(settings.length)
+    if not settings.task_spec.same_length:  # the end token, and padding
+        source, target = 1.2 * source + 1, 1.2 * target + 1
+    step = step_seconds(settings, source, target, _symbols(facts)[1])
+    scored = max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target)
+    scoring = scored * (1 + settings.beam // 2 / 2) / max(settings.batch_size, 8)
+    return step * (settings.epochs * math.ceil(count / settings.batch_size) + scoring)
+
+
+def final_score_seconds(settings: Settings, facts: Facts | None = None) -> float:
+    """At most. Decoding a batch costs about a third of training on it, for each candidate."""
+    count = facts.held_out_count if facts else settings.examples // HELD_OUT_SHARE
+    batches = min(count, MOST_HELD_OUT) / max(settings.batch_size, 8)
+    return batches * settings.beam * longest_step_seconds(settings, facts) / 3
+
+
+def longest_step_seconds(settings: Settings, facts: Facts | None = None) -> float:
+    tokens = (
+        (facts.source_lengths[1], facts.longest_target)
+        if facts
+        else settings.task_spec.typical_tokens(settings.length)
+    )
+    return step_seconds(settings, *tokens, _symbols(facts)[1])
+
+
+def parameters(settings: Settings, facts: Facts | None = None) -> int:
+    """About how many, without building the model."""
+    model, hidden, (source, target) = settings.architecture, settings.hidden, _symbols(facts)
+    ways = 2 if settings.bidirectional or model.two_way else 1
+    sides = ways + (model.link != "position")
+    entering = (
+        settings.embedding_size
+        if settings.input == "embedding"
+        else 4 * hidden
+        if model.recurrent
+        else hidden
+    )
+    return (
+        sides * 4 * hidden**2 * (1 + (settings.layers - 1) * (1 + ways))
+        + (source + target) * entering
+        + target * hidden
+    )
+
+
+def _symbols(facts: Facts | None) -> tuple[int, int]:
+    return (len(facts.source_vocabulary), len(facts.target_vocabulary)) if facts else (10, 10)
+
+
+def duration(seconds: float) -> str:
+    """A span of time, no more exact than an estimate is."""
+    if seconds < 90:
+        return f"{max(1, round(seconds)) if seconds < 15 else 5 * round(seconds / 5)} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

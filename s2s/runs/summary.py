@@ -1,0 +1,112 @@
+"""What to say about a run, in the same words on the page and on the command line."""
+
+import shlex
+from collections.abc import Sequence
+
+from s2s.data.insights import Answer
+from s2s.data.metrics import Score, percent
+from s2s.runs.defaults import recipe_of, shortest_form
+from s2s.runs.run import Run
+from s2s.text import counted
+
+FEW_HELD_OUT = 100
+LENGTH_IS_GIVEN = "The length is given: the model writes as many digits as it reads."
+
+
+def outcome(run: Run) -> str:
+    """How a run ended, with its score."""
+    if not run.score:
+        return run.why_diverged
+    how = {"finished": "Finished", "early": "Finished early"}.get(run.ending, "Stopped")
+    when = "" if run.ending == "finished" else f" at epoch {run.epoch:.3g}"
+    figures = f"token accuracy {percent(run.score.token_accuracy)}"
+    if not run.settings.task_spec.generated:
+        figures += f", character error rate {percent(run.score.character_error_rate)}"
+    return f"{how}{when}: {headline(run.score)}, {figures}."
+
+
+def headline(score: Score) -> str:
+    return f"{percent(score.exact_match)} exact match on {counted(score.count, 'held-out input')}"
+
+
+def too_few_held_out(count: int) -> str:
+    return f"With only {counted(count, 'held-out input')}, the score is rough."
+
+
+def cautions(run: Run) -> list[str]:
+    """What a reader must know so as not to misread the score."""
+    notes = []
+    if run.best_step and run.ending in ("finished", "early"):
+        notes.append(
+            f"It keeps the weights of epoch {run.best_step // run.steps_per_epoch}. That epoch was chosen on "
+            "the held-out inputs, so fresh ones may score a little lower."
+        )
+    if run.settings.beam > 1:
+        notes.append(f"Its answers and held-out scores use a beam of {run.settings.beam}.")
+    if run.facts.held_out_count < FEW_HELD_OUT:
+        notes.append(too_few_held_out(run.facts.held_out_count))
+        if not run.facts.validated:
+            notes.append("Among so few inputs, a model may memorise and not learn the rule.")
+    if run.settings.task_spec.same_length:
+        notes.append(LENGTH_IS_GIVEN)
+    else:
+        notes.append("Token accuracy counts the end token too.")
+    return notes
+
+
+def beside_published(run: Run) -> list[tuple[str, str, str]]:
+    """For a recipe: each measure, its published figure, and this run's."""
+    if not (recipe := recipe_of(run.settings)) or len(run.segments) > 1:
+        return []
+    rows = [("Parameters", f"{recipe.parameters:,}", f"{run.parameters:,}")] if recipe.parameters else []
+    last = run.history[round(run.answering_epoch) - 1] if run.ending in ("finished", "early") else None
+    for figure in recipe.figures:
+        rows.append((figure.label, f"{figure.published:.3f}", f"{last[figure.measure]:.3f}" if last else "–"))
+    return rows
+
+
+def never_seen(tokens: Sequence[str]) -> str:
+    return "Never seen in training, so read as blanks: " + " ".join(t.replace(" ", "␣") for t in tokens)
+
+
+def remarks(answer: Answer) -> list[str]:
+    notes = []
+    if answer.unknown:
+        notes.append(never_seen(answer.unknown))
+    if answer.cut_short:
+        notes.append(f"It wrote no end token, and was cut off at the cap of {len(answer.tokens)} tokens.")
+    return notes
+
+
+def reproduction(
+    run: Run, file: str = "pairs.tsv", reading: tuple[tuple[str, object], ...] = ()
+) -> tuple[str, str]:
+    """The Python and the command that train this run again."""
+    given = shortest_form(run.settings)
+    if not run.settings.task_spec.generated:
+        given = {"data": file} | ({"validation": "validation.tsv"} if run.facts.validated else {}) | given
+        given = {name: value for name, value in (given | dict(reading)).items() if name != "task"}
+    python = [
+        "import s2s",
+        "",
+        f"model = s2s.train({', '.join(f'{name}={value!r}' for name, value in given.items())})",
+    ]
+    words = ["s2s", "train"]
+    for name, value in given.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            words += [f"--{flag}", *map(str, value if isinstance(value, tuple) else [value])]
+    commands = [shlex.join([*words, "--out", "run.safetensors"])]
+    files = [word for name in ("data", "validation") if name in given for word in (f"--{name}", given[name])]
+    done = run.segments[0].done
+    for segment in run.segments[1:]:
+        more = (done + segment.planned) // run.steps_per_epoch + done // -run.steps_per_epoch
+        python.append(f"model.train(epochs={more})")
+        commands.append(
+            shlex.join(["s2s", "train", "--resume", "run.safetensors", "--epochs", str(more), *files])
+        )
+        done += segment.done
+    python.append(f"print(model.predict({run.settings.task_spec.example or 'a source'!r}))")
+    return "\n".join(python), "\n".join(commands)

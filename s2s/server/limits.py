@@ -1,0 +1,89 @@
+"""What a shared server allows. An environment variable sets each limit: S2S_ and its name in capitals."""
+
+import math
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import psutil
+
+from s2s.config.settings import SPECS, Settings
+from s2s.data.dataset import Facts
+from s2s.errors import Refusal
+from s2s.runs import estimate
+
+MOST_WORKERS = 8
+USUAL_BEAM = 4
+MEGABYTES_FOR_A_WORKER = 1500
+
+
+def _cores() -> int:
+    """What this container may use, which can be far less than the machine has."""
+    process, quota = psutil.Process(), Path("/sys/fs/cgroup/cpu.max")
+    counts = [len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1]
+    if (given := os.environ.get("CPU_CORES", "")).replace(".", "", 1).isdigit():  # set on Spaces
+        counts.append(math.ceil(float(given)))
+    if quota.exists() and (parts := quota.read_text().split())[0].isdigit():
+        counts.append(math.ceil(int(parts[0]) / int(parts[1])))
+    affordable = psutil.virtual_memory().total // (MEGABYTES_FOR_A_WORKER * 10**6) - 2
+    return max(1, min(*counts, affordable, MOST_WORKERS))
+
+
+@dataclass(frozen=True)
+class Limits:
+    workers: int = field(default_factory=_cores)
+    worker_megabytes: int = 1050
+    run_minutes: float = 360.0  # by the estimate, on one core
+    step_seconds: float = 2.0  # a step cannot be interrupted, so this bounds the wait for a turn
+    parameters: int = 8_000_000
+    visitor_active_runs: int = 72  # the largest comparison
+    visitor_stored_runs: int = 200
+    visitor_megabytes: float = 300.0
+    server_active_visitors: int = 150
+    server_active_runs: int = 1500
+    server_parameters: int = 150_000_000  # of all the active runs, which are held in memory
+    server_megabytes: float = 10_000.0
+    unwatched_minutes: float = 5.0
+
+    @classmethod
+    def from_environment(cls) -> "Limits":
+        values = {}
+        for each in fields(cls):
+            if text := os.environ.get(name := f"S2S_{each.name.upper()}"):
+                try:
+                    values[each.name] = value = each.type(text)  # type: ignore[operator]
+                except ValueError:
+                    value = 0
+                if not value > 0:
+                    raise Refusal(
+                        f"{name} must be a {'whole ' * (each.type is int)}number above 0, not '{text}'."
+                    )
+        return cls(**values)
+
+    def check_run(self, settings: Settings, facts: Facts | None = None) -> None:
+        for name, value in settings.applied().items():
+            if (high := SPECS[name].page_high) and value > high:
+                raise Refusal(
+                    f"{SPECS[name].label} can be at most {high:,} in the page, not {value:,}; "
+                    "the command line goes higher."
+                )
+        smaller = "the hidden size, the layers, the length"
+        if estimate.parameters(settings, facts) > self.parameters:
+            raise Refusal(
+                f"This model would have over {self.parameters:,} parameters, the most on this server: "
+                "reduce the hidden size, the layers or the vocabulary."
+            )
+        if estimate.longest_step_seconds(settings, facts) > self.step_seconds:
+            raise Refusal(
+                f"One step of this run would hold others up for too long: reduce the batch size, {smaller}."
+            )
+        if (
+            settings.beam > USUAL_BEAM
+            and estimate.final_score_seconds(settings, facts) > 15 * self.step_seconds
+        ):
+            raise Refusal("Scoring this run would hold others up for too long: reduce the beam width.")
+        if (seconds := estimate.run_seconds(settings, facts)) > 60 * self.run_minutes:
+            raise Refusal(
+                f"This run would take about {estimate.duration(seconds)}, and the most on this server is "
+                f"{estimate.duration(60 * self.run_minutes)}: reduce the epochs, the examples, {smaller}."
+            )

@@ -1,0 +1,64 @@
+"""The server's end of one worker process."""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+import s2s
+
+
+class Died(Exception):
+    """The process ended before it answered."""
+
+
+class Process:
+    def __init__(self, niceness: int) -> None:
+        root = str(
+            Path(s2s.__file__).parents[1]
+        )  # `python app.py` runs from a checkout, with nothing installed
+        path = os.pathsep.join(filter(None, (root, os.environ.get("PYTHONPATH"))))
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "s2s.server.worker", str(niceness)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"},
+        )
+        self.pid = self._child.pid
+
+    def call(self, function: str, arguments: tuple[Any, ...]) -> Any:
+        """The job's result, which is a `Refusal` if it failed."""
+        assert self._child.stdin and self._child.stdout
+        request = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
+        try:
+            pickle.dump(request, self._child.stdin, pickle.HIGHEST_PROTOCOL)
+            self._child.stdin.flush()
+            return pickle.load(self._child.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+            raise Died from error
+
+    @property
+    def alive(self) -> bool:
+        return self._child.poll() is None
+
+    @property
+    def megabytes(self) -> float:
+        try:
+            process = psutil.Process(self.pid)
+            behind_launcher = process.children() if psutil.WINDOWS else []
+            return sum(each.memory_info().rss for each in (process, *behind_launcher)) / 1e6
+        except psutil.Error:
+            return 0
+
+    def end(self) -> None:
+        self._child.kill()
+        self._child.wait()
+        for pipe in (self._child.stdin, self._child.stdout):
+            with contextlib.suppress(OSError):
+                assert pipe
+                pipe.close()

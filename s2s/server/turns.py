@@ -1,0 +1,101 @@
+"""Whose job goes next. Turns are fair between visitors, and compiled code is reused where it can be."""
+
+import time
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from s2s.runs.estimate import COMPILE_SECONDS
+
+HEAD_START = 0.5  # seconds of credit for a newcomer, so that a first point comes before anyone's tenth
+PATIENCE = 1.5  # seconds after which a job is worth compiling for on a second worker
+
+
+@dataclass(eq=False)
+class Job:
+    visitor: str  # empty for work that nobody is waiting for yet
+    function: str  # module:name
+    arguments: tuple[Any, ...]
+    quick: bool = False  # a prediction or a look inside: it has a worker of its own
+    shape: Hashable = None  # what a worker must compile before it can do this
+    seconds_left: float = 0.0  # in the whole run that this is a slice of
+    not_before: float = field(default_factory=time.monotonic)
+    future: Future[Any] = field(default_factory=Future)
+    compiling: bool = False
+    deaths: int = 0
+
+
+@dataclass(eq=False)
+class Seat:
+    """What the choice needs to know about a worker."""
+
+    trains: bool
+    ready: bool = False
+    job: Job | None = None
+    shapes: set[Hashable] = field(default_factory=set)
+
+
+class Turns:
+    def __init__(self, seats: Sequence[Seat]) -> None:
+        self.seats = seats
+        self.waiting: list[Job] = []
+        self._used: dict[str, float] = {}  # seconds of work that each visitor has had
+        self._clock = 0.0  # what the least served visitor had, at the last turn
+        self._last_to_compile: Seat | None = None
+
+    def add(self, job: Job) -> None:
+        # Time away earns no more than the head start, and work done long ago is forgiven.
+        self._used[job.visitor] = max(self._used.get(job.visitor, -HEAD_START), self._clock - HEAD_START)
+        self.waiting.append(job)
+
+    def charge(self, job: Job, seconds: float) -> None:
+        if job.compiling:  # the visitor is waiting for a first point, and others will share the code
+            seconds = min(seconds, HEAD_START / 2)
+        self._used[job.visitor] = self._used.get(job.visitor, self._clock) + seconds
+
+    def take(self, seat: Seat) -> Job | None:
+        now = time.monotonic()
+        self.waiting = [job for job in self.waiting if not job.future.cancelled()]
+        answering = any(other.ready and not other.trains for other in self.seats)
+        due = [job for job in self.waiting if job.not_before <= now]
+        mine = [job for job in due if job.quick != seat.trains or (job.quick and not answering)]
+        warm = [job for job in mine if job.shape is None or job.shape in seat.shapes]
+        cold = [job for job in mine if not (job.shape is None or job.shape in seat.shapes)]
+        choices = warm + self._worth_compiling(seat, cold, bool(warm), now)
+        if not choices:
+            return None
+        job = min(
+            choices, key=lambda each: (not each.quick, self._used.get(each.visitor, 0), each.not_before)
+        )
+        self.waiting.remove(job)
+        self._advance_clock(job)
+        seat.job, job.compiling = job, job in cold
+        if job.compiling:
+            seat.shapes.add(job.shape)
+            self._last_to_compile = seat
+        return job
+
+    def _worth_compiling(self, seat: Seat, cold: list[Job], has_work: bool, now: float) -> list[Job]:
+        """A compile blocks its worker for seconds, so one that has other work is kept free of it."""
+        others = [other for other in self.seats if other is not seat and other.trains and other.ready]
+        crowded = all(other.job and other.job.compiling and other.job.visitor for other in others)
+        patience = 0.0
+        if others and (crowded or (has_work and self._last_to_compile is seat)):
+            patience = PATIENCE * (4 if has_work else 1)
+        chosen = []
+        backlog: dict[Hashable, float] = defaultdict(float)
+        for job in cold:
+            backlog[job.shape] += job.seconds_left
+        for job in (job for job in cold if now - job.not_before >= patience):
+            holders = [other for other in others if job.shape in other.shapes]
+            held_up = all(other.job and not other.job.compiling for other in holders)
+            if not holders or (held_up and not has_work and backlog[job.shape] > COMPILE_SECONDS):
+                chosen.append(job)
+        return chosen
+
+    def _advance_clock(self, job: Job) -> None:
+        self._clock = max(self._clock, self._used.get(job.visitor, 0))
+        if len(self._used) > 4 * len(self.waiting) + 1000:
+            self._used = {who: used for who, used in self._used.items() if used > self._clock - HEAD_START}

@@ -1,0 +1,47 @@
+"""The page's state as a query string, and back. A bad value gets a message and the default."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlencode
+
+from s2s.config.settings import Settings
+from s2s.errors import Refusal
+from s2s.runs.defaults import read, resolve
+
+MOST_FIELDS = 80
+_NOT_OURS = re.compile("_.*|utm_.*|fbclid|gclid|logs|embed")  # added by Gradio, Spaces and social sites
+
+
+class Link(NamedTuple):
+    settings: dict[str, Any]
+    view: dict[str, Any]  # the tab, and what else it shows
+    errors: list[str]
+
+
+def write(fields: Mapping[str, object]) -> str:
+    plain = {
+        name: str(v).lower() if isinstance(v, bool) else v
+        for name, v in fields.items()
+        if v not in (None, "")
+    }
+    return urlencode(plain, safe=",/@")
+
+
+def parse(query: str, views: Mapping[str, Callable[[str], Any]], check: Callable[[Settings], None]) -> Link:
+    """`views` reads each field that is not a setting. `check` refuses settings that the server would."""
+    fields = {name.strip().lower(): value for name, value in parse_qsl(query.lstrip("?"))[:MOST_FIELDS]}
+    link = Link({}, {}, [])
+    # The task and the model decide what the rest may be, and a length bounds the shortest length.
+    order = {"recipe": 0, "task": 1, "model": 2, "length": 3}
+    for name in sorted(fields, key=lambda name: order.get(name, len(order))):
+        try:
+            if name in views:
+                link.view[name] = views[name](fields[name])
+            elif not _NOT_OURS.fullmatch(name):
+                more = read({name: fields[name]})
+                check(resolve(link.settings | more, strict=False))
+                link.settings.update(more)
+        except Refusal as refusal:
+            link.errors.append(str(refusal))
+    return link

@@ -1,0 +1,68 @@
+from dataclasses import replace
+
+import pytest
+
+import s2s
+from s2s import Refusal
+from s2s.engine import inspection
+from s2s.engine.exam import Exam
+from s2s.pairs import read_pairs
+from s2s.runs import own_data
+
+
+@pytest.fixture(scope="module")
+def model(words_file):
+    return s2s.train(data=words_file, hidden=32, epochs=25, learning_rate=0.01)
+
+
+def test_it_learns_a_file_and_scores_by_source_length(model):
+    result = model.evaluate()
+    assert result.overall.exact_match > 0.8
+    assert [group.label for group in result.groups] == [3, 4, 5, 6]
+
+
+def test_a_saved_run_holds_none_of_the_pairs_and_asks_for_them_to_train(model, words_file, tmp_path):
+    saved = model.save(tmp_path / "run.safetensors")
+    words = [word for word in words_file.read_text().replace(",", "\n").split()[2:] if "q" in word.lower()]
+    header = saved.read_bytes()[: 8 + int.from_bytes(saved.read_bytes()[:8], "little")].decode("latin-1")
+    assert not [word for word in words if word in header]
+    again = s2s.load(saved)
+    assert again.predict(words[::2]) == model.predict(words[::2])
+    with pytest.raises(Refusal, match="needs that file again"):
+        again.train(epochs=1)
+    assert again.train(epochs=1, data=words_file).run.epoch == 26
+
+
+def test_scoring_on_the_training_file_leaves_out_what_was_trained_on(model, words_file, tmp_path):
+    result = s2s.load(model.save(tmp_path / "run")).evaluate(data=words_file)
+    assert result.overall == model.score
+    assert "trained on are not scored" in result.notes[-1]
+
+
+def test_an_unseen_symbol_is_named_and_its_row_is_still_scored(model):
+    result = model.evaluate(data=read_pairs("abzabab\tABZABAB\naaaaaab\tAAAAAAB\n"))
+    assert result.overall.count == 2
+    assert "(z)" in result.notes[0] and "(Z)" in result.notes[1]
+    assert model.explain("abz")[0].unknown == ("z",)
+
+
+def test_a_source_with_several_targets_stays_on_one_side_and_any_is_right():
+    settings, data = own_data.settle(
+        {}, read_pairs("".join(f"w{n}\t{t}{n}\n" for t in "ab" for n in range(200)))
+    )
+    assert not set(data.sources) & set(data.held_out)
+    exam, (first, second) = Exam(settings, data.facts, data.held_out), next(iter(data.held_out.values()))
+    for written, right in ((first, True), (second, True), (first + "a", False)):
+        assert exam.mark(0, data.facts.encode_targets(settings, [written]).values.tolist()).right == right
+
+
+def test_a_validation_source_is_never_trained_on():
+    _, data = own_data.settle({}, read_pairs("a\tx\nb\ty\nc\tz\n"), read_pairs("c\tz\nd\tx\n"))
+    assert (data.sources, sorted(data.held_out)) == (["a", "b"], ["c", "d"])
+
+
+def test_the_views_count_any_of_a_sources_targets_as_right(model):
+    source = next(row.source for group in model.evaluate().groups for row in group.rows if row.right)
+    data = replace(model.data, held_out={source: ("ABABABAB", source.upper())})
+    inside = inspection.inside(model.run, data, source)
+    assert inside.expected == (*source.upper(), "<end>")

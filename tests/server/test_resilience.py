@@ -1,0 +1,183 @@
+"""Workers that die, servers that restart, disks that fill, and limits."""
+
+import asyncio
+import sys
+import time
+
+import httpx
+import psutil
+import pytest
+
+from benchmarks.server import Server
+from benchmarks.visitor import Visitor
+from s2s import Refusal
+from s2s.data import dataset
+from s2s.engine import trainer
+from s2s.runs import runfile
+from s2s.runs.defaults import resolve
+from s2s.server.entry import Entry
+from s2s.server.lab import Lab
+from s2s.server.limits import Limits
+from s2s.server.store import Store
+from s2s.server.turns import Job
+
+LONG = resolve({"epochs": 100})
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    limits = Limits(workers=1, visitor_active_runs=2, server_active_visitors=2, visitor_stored_runs=4)
+    yield (made := Lab(tmp_path_factory.mktemp("lab"), limits))
+    made.close()
+
+
+def test_a_killed_worker_costs_no_more_than_a_slice(lab):
+    (entry,) = lab.start("killed", [LONG])
+    wait_for(lambda: entry.run and entry.run.epoch > 5)
+    psutil.Process(lab.pool.processes[lab.pool.seats[0]].pid).kill()
+    assert not entry.ended
+    wait_for(lambda: not entry.busy)
+    data = dataset.generate(LONG)
+    expected = trainer.advance(trainer.begin(LONG, data), data, 10**6).weights
+    assert all((expected[name] == array).all() for name, array in lab.store.whole(entry).weights.items())
+
+
+def test_a_job_that_keeps_killing_workers_ends_alone(lab):
+    deadly = lab.pool.submit(Job("unlucky", "os:_exit", (1,)))
+    (entry,) = lab.start("bystander", [resolve({})])
+    with pytest.raises(Refusal, match="ended its worker 3 times"):
+        deadly.future.result(180)
+    wait_for(lambda: not entry.busy)
+    assert entry.run.ending == "finished"
+
+
+def test_a_run_that_nobody_watches_pauses_and_can_be_resumed(lab):
+    (entry,) = lab.start("absent", [LONG])
+    entry.watched -= 60 * lab.limits.unwatched_minutes
+    wait_for(lambda: not entry.busy)
+    assert not entry.ended and "Nobody had watched" in entry.note
+    lab.training.resume([entry], "absent")
+    wait_for(lambda: not entry.busy)
+    assert entry.run.epoch == 100
+
+
+def test_the_limits_on_runs_say_what_to_do(lab):
+    entries = lab.start("first", [LONG, LONG], slow=True) + lab.start("second", [LONG], slow=True)
+    with pytest.raises(Refusal, match="2 runs at once"):
+        lab.start("first", [LONG])
+    with pytest.raises(Refusal, match="wait a minute"):
+        lab.start("third", [LONG])
+    with pytest.raises(Refusal, match="2 runs at once"):
+        lab.start("first", [LONG, LONG], replacing=entries[:1])
+    assert entries[0].active and not entries[0].stopping
+    for entry in entries:
+        lab.training.pause(entry)
+    with pytest.raises(Refusal, match="keep 4 runs here: delete some"):
+        lab.start("first", [LONG] * 3)
+    with pytest.raises(Refusal, match="300 MB"):
+        lab.store.check_room("first", size=301e6)
+
+
+def test_a_full_disk_is_reported_and_destroys_nothing(lab, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (entry,) = lab.start("cramped", [resolve({"epochs": 2})])
+    wait_for(lambda: not entry.busy)
+    before = {path: path.read_bytes() for path in (lab.store.folder / "cramped").iterdir()}
+    monkeypatch.setattr("os.fsync", full)
+    lab.train_further("cramped", entry.id, 1)
+    wait_for(lambda: not entry.busy)
+    assert "No space left" in entry.unsaved
+    assert {path: path.read_bytes() for path in (lab.store.folder / "cramped").iterdir()} == before
+    assert entry.run.epoch == 3 and lab.download(entry)()
+    monkeypatch.undo()
+    lab.delete("cramped", lab.start("cramped", [LONG])[0].id)
+    assert not entry.unsaved
+    assert Store(lab.store.folder, lab.limits).entries("cramped")[entry.id].run.epoch == 3
+
+
+def test_a_deleted_runs_number_is_not_used_again(lab):
+    (doomed,) = lab.start("hasty", [LONG])
+    lab.delete("hasty", doomed.id)
+    (kept,) = lab.start("hasty", [resolve({"epochs": 1})])
+    wait_for(lambda: not kept.busy and not doomed.busy)
+    assert {path.stem for path in (lab.store.folder / "hasty").iterdir()} == {kept.id} != {doomed.id}
+
+
+def test_a_run_on_pairs_that_never_began_goes_on_after_a_restart(lab, words_file):
+    file = lab.pairs_file("early", lab.store.keep_file("early", words_file.read_bytes()), "words.csv", {})
+    entry = Entry("", "early", "waiting", resolve({"task": "pairs", "hidden": 8, "epochs": 1}), pairs=file)
+    lab.store.add(entry)
+    lab.store.describe(entry)
+    (again,) = Store(lab.store.folder, lab.limits).entries("early").values()
+    lab.training.resume([again], "early")
+    assert lab.crowd([again])[0] == 1
+    wait_for(lambda: not again.busy)
+    assert again.run.ending == "finished"
+
+
+def test_an_uploaded_run_meets_the_limits_before_it_trains(lab):
+    settings = resolve({"hidden": 300})
+    content = runfile.to_bytes(trainer.begin(settings, dataset.generate(settings)))
+    entry = asyncio.run(lab.upload("large", lab.store.keep_file("large", content), "large.safetensors"))
+    with pytest.raises(Refusal, match="at most 256"):
+        lab.training.resume([entry], "large")
+
+
+def test_a_killed_server_leaves_no_process_and_its_run_comes_back_paused(tmp_path):
+    async def interrupt(server):
+        async with Visitor(server.url, "0" * 32) as visitor:
+            replies = [await anext(stream := visitor.watch("train", {"Slow motion": True}))]
+            while not list(tmp_path.glob("visitors/*/*.safetensors")):
+                replies.append(await anext(stream))
+            assert "Waiting for the workers" in replies[0]
+            if sys.platform == "linux":
+                assert "tensorflow" not in str(psutil.Process(server.process.pid).memory_maps())
+            workers = server.workers()
+            server.process.kill()
+            wait_for(lambda: all(map(has_ended, workers)))
+
+    async def come_back(server):
+        async with Visitor(server.url, "0" * 32) as visitor:
+            assert "Paused at epoch" in await visitor.arrive()
+            assert "Finished: " in await visitor.do("pause")
+
+    for scenario in (interrupt, come_back):
+        with Server(tmp_path, S2S_WORKERS=1) as server:
+            asyncio.run(scenario(server))
+            workers = server.workers() if scenario is come_back else []
+    assert workers and not any(worker.is_running() for worker in workers)
+
+
+def test_a_password_guards_every_route():
+    with (
+        Server(S2S_WORKERS=1, S2S_PASSWORD="clé") as server,
+        httpx.Client(base_url=server.url, trust_env=False) as client,
+    ):
+        for path in ("/", "/config", "/lab/download/0", "/gradio_api/queue/data?session_hash=0"):
+            assert client.get(path).status_code == client.get(path, auth=("any", "cle")).status_code == 401
+        assert client.post("/lab/upload/pairs", content=b"a,b").status_code == 401
+        assert client.get("/", auth=("any", "clé")).status_code == 200
+
+
+def test_dropping_a_run_that_never_began_keeps_its_pairs_and_deleting_one_does_not(lab, words_file):
+    file = lab.pairs_file("quick", lab.store.keep_file("quick", words_file.read_bytes()), "words.csv", {})
+    for remove, kept in ((lab.stop, True), (lambda entry: lab.delete("quick", entry.id), False)):
+        lab.store.add(entry := Entry("", "quick", "waiting", resolve({"task": "pairs"}), pairs=file))
+        remove(entry)
+        assert (lab.mine("quick"), file.path.exists()) == ([], kept)
