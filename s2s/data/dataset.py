@@ -10,7 +10,7 @@ from random import Random
 from s2s.config.settings import Settings
 from s2s.data.vocabulary import START, Sequences, Vocabulary
 from s2s.errors import Refusal
-from s2s.pairs import Pairs
+from s2s.pairs import Pairs, Reading
 from s2s.tasks import Task
 
 HELD_OUT_SHARE = 5  # one key in five
@@ -33,6 +33,7 @@ class Facts:
     source_lengths: tuple[int, int]  # shortest and longest in training, in tokens, without marks
     longest_target: int
     mean_tokens: tuple[float, float]  # source and target
+    reading: Reading | None = None  # how the user's file was read
 
     def start_token(self, settings: Settings) -> int:
         if self.target_vocabulary.marks:
@@ -156,7 +157,7 @@ def from_pairs(settings: Settings, pairs: Pairs, validation: Pairs | None = None
     # In hash order, so that the first few hundred are a fair sample even of a sorted file.
     held_out = {source: answers[source] for source in sorted(answers, key=_hash)}
     sources, targets = [pairs.sources[row] for row in kept], [pairs.targets[row] for row in kept]
-    return _assemble(task, sources, targets, held_out, file_digest(pairs), validation is not None)
+    return _assemble(task, sources, targets, held_out, pairs, validation is not None)
 
 
 def file_digest(pairs: Pairs) -> str:
@@ -172,7 +173,7 @@ def _assemble(
     sources: list[str],
     targets: list[str],
     held_out: Answers,
-    file: str = "",
+    file: Pairs | None = None,
     validated: bool = False,
 ) -> Dataset:
     source_symbols, source_lengths = _survey(map(task.source_tokens, sources))
@@ -183,7 +184,7 @@ def _assemble(
     digest = hashlib.sha256("\n".join((*sources, *targets, *held_out_rows)).encode()).hexdigest()
     facts = Facts(
         digest=digest,
-        file_digest=file,
+        file_digest=file_digest(file) if file else "",
         validated=validated,
         source_vocabulary=Vocabulary(source_symbols, marks=not task.same_length),
         target_vocabulary=Vocabulary(target_symbols, marks=not task.same_length),
@@ -192,6 +193,7 @@ def _assemble(
         source_lengths=(min(source_lengths), max(source_lengths)),
         longest_target=max(target_lengths),
         mean_tokens=(sum(source_lengths) / len(sources), sum(target_lengths) / len(sources)),
+        reading=file.reading if file else None,
     )
     return Dataset(facts, sources, targets, held_out)
 

@@ -2,7 +2,7 @@
 
 from s2s.pairs.limits import MAX_BYTES, MAX_PAIRS, MAX_TOKENS, MAX_VOCABULARY
 from s2s.pairs.read import read_pairs, read_pairs_file
-from s2s.pairs.records import LeftOut, Pairs
+from s2s.pairs.records import LeftOut, Pairs, Reading
 from s2s.pairs.summary import Side, Summary, describe
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "MAX_VOCABULARY",
     "LeftOut",
     "Pairs",
+    "Reading",
     "Side",
     "Summary",
     "describe",

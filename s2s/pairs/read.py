@@ -57,6 +57,7 @@ def read_pairs(
         has_header=layout.header is not None,
         left_out=sorted(left_out + too_long, key=lambda row: row.line),
         notes=notes,
+        separator=separator,
     )
 
 

@@ -27,6 +27,14 @@ class LeftOut:
         return f"Line {self.line} was left out: {self.reason.rstrip('.')}."
 
 
+class Reading(NamedTuple):
+    """The options that read a file the same way again. They hold none of its text."""
+
+    columns: tuple[str, str]  # by number, from 1
+    header: bool
+    separator: str | None
+
+
 @dataclass(frozen=True)
 class Pairs:
     name: str
@@ -40,3 +48,8 @@ class Pairs:
     left_out: list[LeftOut]
     # Sentences on what the user should check: unused columns, other sheets, an older encoding.
     notes: list[str] = field(default_factory=list)
+    separator: str | None = None  # if one was chosen
+
+    @property
+    def reading(self) -> Reading:
+        return Reading((str(self.columns[0] + 1), str(self.columns[1] + 1)), self.has_header, self.separator)

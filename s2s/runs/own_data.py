@@ -1,5 +1,6 @@
 """Joining settings and runs to the user's pairs, the same way for the page, the command line and Python."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -54,6 +55,15 @@ def for_run(run: Run, data: PairsGiven, validation: PairsGiven | None, reading: 
     """The examples that this run was trained on, read again from their files."""
     if run.settings.task_spec.generated:
         raise Refusal(f"This run was trained on the {run.settings.task} task, not on a file of pairs.")
+    if run.facts.reading:  # else, or if they have been saved in another layout since, read them afresh
+        with contextlib.suppress(Refusal):
+            return _same_examples(run, data, validation, run.facts.reading._asdict())
+    return _same_examples(run, data, validation, reading)
+
+
+def _same_examples(
+    run: Run, data: PairsGiven, validation: PairsGiven | None, reading: Mapping[str, Any]
+) -> Dataset:
     pairs = pairs_of(data, {**reading, **splits_of(run.settings)})
     examples = _dataset(run.settings, pairs, validation, reading)
     if examples.facts.digest != run.facts.digest:

@@ -80,6 +80,7 @@ class Run:
     score: Score | None = None  # of the final weights, once the run has ended
     seconds: float = 0.0
     training_seconds: float = 0.0  # optimiser steps alone: no compiling, queueing or scoring
+    name: str = ""  # as its owner called it in the page
     arrays: Arrays = field(default=Arrays({}), repr=False)
 
     @property

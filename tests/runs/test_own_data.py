@@ -66,3 +66,9 @@ def test_the_views_count_any_of_a_sources_targets_as_right(model):
     data = replace(model.data, held_out={source: ("ABABABAB", source.upper())})
     inside = inspection.inside(model.run, data, source)
     assert inside.expected == (*source.upper(), "<end>")
+
+
+def test_a_saved_run_reads_its_file_again_as_it_did_before(words_file, tmp_path):
+    (path := tmp_path / "odd.csv").write_text(words_file.read_text().replace("source,target", "bad,BAD"))
+    first = s2s.train(data=path, columns=("2", "1"), header=True, hidden=8, epochs=1)
+    assert s2s.load(first.save(tmp_path / "run")).train(epochs=1, data=path).run.epoch == 2
