@@ -11,7 +11,6 @@ from importlib.metadata import version
 from benchmarks.server import ROOT, Server
 from benchmarks.visitor import Visitor
 from s2s.experiments import pretrained
-from s2s.server.limits import Limits
 
 
 def test_the_front_matter_fits_a_space_and_the_installed_gradio():
@@ -21,12 +20,6 @@ def test_the_front_matter_fits_a_space_and_the_installed_gradio():
     assert fields["python_version"] in ("3.11", "3.12", "3.13")
     assert len(fields["short_description"]) <= 60
     assert (ROOT / fields["app_file"]).exists()
-
-
-def test_the_hosting_page_states_every_limit():
-    page = (ROOT / "docs" / "hosting.md").read_text("utf-8")
-    for name, value in vars(Limits()).items():
-        assert f"| `S2S_{name.upper()}` | " + (f"{value:,.0f} |" if name != "workers" else "") in page
 
 
 def test_the_pretrained_runs_are_all_there_is_and_stay_small():

@@ -34,6 +34,11 @@ def parser() -> Parser:
         "--port", type=int, help="default: GRADIO_SERVER_PORT, or the first free one from 7860"
     )
 
+    serve.add_argument("--password", help="ask visitors for this; default: S2S_PASSWORD, or none")
+    serve.add_argument(
+        "--share", action="store_true", help="also serve at a public address, behind a password"
+    )
+
     train = command("train", "train:train", "train a model and save it", json=True)
     train.add_argument("--recipe", help="a classic tutorial's settings; `s2s list` names them")
     train.add_argument("--out", metavar="FILE", help="default: a new file in the folder S2S_HOME/runs")

@@ -1,8 +1,10 @@
 """The page as a whole: its heading, and its tabs."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import gradio as gr
+from starlette.routing import Route
 
 from s2s.server.lab import Lab
 from s2s.ui.links import Links, Tabs
@@ -16,11 +18,37 @@ from s2s.ui.transfers import Transfers
 from s2s.ui.wiring import Page, html
 from s2s.views.markup import join, note, tag
 
+HERE = Path(__file__).parent
 TITLE = "Seq2Seq Lab"
 _DISMISSES = "element.addEventListener('click', (e) => e.target.matches('button') && (props.value = ''));"
 
 
-def build(lab: Lab, transfers: Transfers) -> gr.Blocks:
+class Site(NamedTuple):
+    blocks: gr.Blocks
+    routes: list[Route]
+    appearance: dict[str, Any]  # for `launch`
+
+
+def _appearance() -> dict[str, Any]:
+    theme = gr.themes.Default(
+        primary_hue="blue",
+        spacing_size="sm",
+        font=["system-ui", "sans-serif"],
+        font_mono=["ui-monospace", "Consolas", "monospace"],
+    ).set(
+        button_primary_background_fill="#0b66b1",
+        button_primary_background_fill_hover="#09548f",
+        body_text_color_subdued="#5b6270",
+    )
+    return {
+        "theme": theme,
+        "css_paths": [HERE / "page.css", HERE / "views.css"],
+        "head": f"<script>{(HERE / 'page.js').read_text('utf-8')}</script>",
+    }
+
+
+def build(lab: Lab) -> Site:
+    transfers = Transfers(lab)
     with gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True) as blocks:
         page, frames = Page(lab, transfers), {}
 
@@ -61,4 +89,4 @@ def build(lab: Lab, transfers: Transfers) -> gr.Blocks:
         inspect.wire(frames["inspect"].select)
         lesson.wire()
         runs.wire(frames["runs"].select, switch)
-    return blocks
+    return Site(blocks, transfers.routes, _appearance())

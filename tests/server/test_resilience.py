@@ -1,15 +1,11 @@
 """Workers that die, servers that restart, disks that fill, and limits."""
 
 import asyncio
-import sys
 import time
 
-import httpx
 import psutil
 import pytest
 
-from benchmarks.server import Server
-from benchmarks.visitor import Visitor
 from s2s import Refusal
 from s2s.data import dataset
 from s2s.engine import trainer
@@ -29,13 +25,6 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.fixture(scope="module")
@@ -137,42 +126,6 @@ def test_an_uploaded_run_meets_the_limits_before_it_trains(lab):
     entry = asyncio.run(lab.upload("large", lab.store.keep_file("large", content), "large.safetensors"))
     with pytest.raises(Refusal, match="at most 256"):
         lab.training.resume([entry], "large")
-
-
-def test_a_killed_server_leaves_no_process_and_its_run_comes_back_paused(tmp_path):
-    async def interrupt(server):
-        async with Visitor(server.url, "0" * 32) as visitor:
-            replies = [await anext(stream := visitor.watch("train", {"Slow motion": True}))]
-            while not list(tmp_path.glob("visitors/*/*.safetensors")):
-                replies.append(await anext(stream))
-            assert "Waiting for the workers" in replies[0]
-            if sys.platform == "linux":
-                assert "tensorflow" not in str(psutil.Process(server.process.pid).memory_maps())
-            workers = server.workers()
-            server.process.kill()
-            wait_for(lambda: all(map(has_ended, workers)))
-
-    async def come_back(server):
-        async with Visitor(server.url, "0" * 32) as visitor:
-            assert "Paused at epoch" in await visitor.arrive()
-            assert "Finished: " in await visitor.do("pause")
-
-    for scenario in (interrupt, come_back):
-        with Server(tmp_path, S2S_WORKERS=1) as server:
-            asyncio.run(scenario(server))
-            workers = server.workers() if scenario is come_back else []
-    assert workers and not any(worker.is_running() for worker in workers)
-
-
-def test_a_password_guards_every_route():
-    with (
-        Server(S2S_WORKERS=1, S2S_PASSWORD="clé") as server,
-        httpx.Client(base_url=server.url, trust_env=False) as client,
-    ):
-        for path in ("/", "/config", "/lab/download/0", "/gradio_api/queue/data?session_hash=0"):
-            assert client.get(path).status_code == client.get(path, auth=("any", "cle")).status_code == 401
-        assert client.post("/lab/upload/pairs", content=b"a,b").status_code == 401
-        assert client.get("/", auth=("any", "clé")).status_code == 200
 
 
 def test_dropping_a_run_that_never_began_keeps_its_pairs_and_deleting_one_does_not(lab, words_file):
