@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from s2s.data.dataset import Dataset
 from s2s.data.insights import Answer
 from s2s.engine.decoding import Decoder
-from s2s.engine.exam import Exam
+from s2s.engine.scorer import Scorer
 from s2s.runs.run import Run
 from s2s.tasks import Task
 
@@ -23,7 +23,7 @@ def write(run: Run, sources: Sequence[str], beam: int | None = None) -> list[lis
 def answer(run: Run, data: Dataset | None, sources: Sequence[str], beam: int | None = None) -> list[Answer]:
     task, vocabulary = run.settings.task_spec, run.facts.target_vocabulary
     known = {source: truth for source in sources if (truth := true_answers(task, data, source))}
-    exam, rows = Exam(run.settings, run.facts, known), {source: row for row, source in enumerate(known)}
+    scorer, rows = Scorer(run.settings, run.facts, known), {source: row for row, source in enumerate(known)}
     answers = []
     for source, ids in zip(sources, write(run, sources, beam), strict=True):
         tokens = vocabulary.decode(ids)
@@ -32,7 +32,7 @@ def answer(run: Run, data: Dataset | None, sources: Sequence[str], beam: int | N
                 source=source,
                 predicted=task.join(tokens),
                 tokens=tuple(vocabulary.raw(ids)),
-                marked=exam.mark(rows[source], ids) if source in rows else None,
+                marked=scorer.mark(rows[source], ids) if source in rows else None,
                 trained_on=source in data.trained if data else None,
                 unknown=run.facts.source_vocabulary.unknown(task.source_tokens(source)),
                 cut_short=vocabulary.marks and len(tokens) == len(ids),

@@ -7,7 +7,7 @@ from s2s.data.dataset import Dataset
 from s2s.data.insights import Beam, Candidate, Decoding, Hypothesis, Inside, WhatIf
 from s2s.engine.answers import true_answers
 from s2s.engine.decoding import Decoder
-from s2s.engine.exam import Exam
+from s2s.engine.scorer import Scorer
 from s2s.engine.search import Choice
 from s2s.errors import Refusal
 from s2s.models.cells import CELLS
@@ -29,7 +29,7 @@ class Probe:
         self.limits = self.decoder.limits(self.sources.lengths)
         truth = true_answers(run.settings.task_spec, data, source)
         if len(truth) > 1:  # any is right, so set the answer against the nearest
-            truth = (Exam(run.settings, run.facts, {source: truth}).sit(self.decoder)[0].expected,)
+            truth = (Scorer(run.settings, run.facts, {source: truth}).score(self.decoder)[0].expected,)
         self.truth = run.facts.encode_targets(run.settings, truth).values if truth else None
         self.expected = None if self.truth is None else tuple(self.vocabulary.raw(self.truth.tolist()))
 

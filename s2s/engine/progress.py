@@ -12,7 +12,7 @@ from s2s.config.settings import Settings
 from s2s.data import metrics
 from s2s.data.dataset import Dataset
 from s2s.engine.decoding import Decoder
-from s2s.engine.exam import Exam
+from s2s.engine.scorer import Scorer
 from s2s.runs.run import Ending, Frame, Point, Run
 
 EXAMPLES = 4
@@ -21,25 +21,25 @@ MOST_FRAMES, MOST_FRAME_BYTES = 60, 400_000
 
 
 @lru_cache(maxsize=32)
-def _watched(settings: Settings, data: Dataset) -> tuple[Exam, list[int]]:
+def _watched(settings: Settings, data: Dataset) -> tuple[Scorer, list[int]]:
     """The held-out sources that are scored at every point, and which of them are the fixed examples."""
-    exam = Exam(settings, data.facts, data.sample(1000, tokens=10_000))
-    distance = np.abs(exam.targets.lengths[:50] - READABLE_TOKENS)
-    several_answers = [len(targets) > 1 for _, targets in exam.questions[:50]]  # these come last
-    return exam, np.lexsort((distance, several_answers))[:EXAMPLES].tolist()
+    scorer = Scorer(settings, data.facts, data.sample(1000, tokens=10_000))
+    distance = np.abs(scorer.targets.lengths[:50] - READABLE_TOKENS)
+    several_answers = [len(targets) > 1 for _, targets in scorer.pairs[:50]]  # these come last
+    return scorer, np.lexsort((distance, several_answers))[:EXAMPLES].tolist()
 
 
 def record(run: Run, data: Dataset, started: float) -> Run:
-    decoder, (exam, fixed) = Decoder(run), _watched(run.settings, data)
-    rows, val_loss, val_forced_accuracy = exam.sit_as_trained(decoder)
+    decoder, (scorer, fixed) = Decoder(run), _watched(run.settings, data)
+    rows, val_loss, val_forced_accuracy = scorer.validate(decoder)
     if not math.isfinite(val_loss):
         return replace(run, ending="diverged")
     if run.settings.beam > 1:  # the curves, and the choice of the best epoch, follow the decoder that answers
-        rows = exam.sit(decoder, run.settings.beam)
+        rows = scorer.score(decoder, run.settings.beam)
     frame = Frame(
         run.epoch,
         tuple(rows[row].tokens for row in fixed),
-        _attention(decoder, exam, fixed[0], rows[fixed[0]].tokens),
+        _attention(decoder, scorer, fixed[0], rows[fixed[0]].tokens),
     )
     score = metrics.score(rows)
     loss, right_tokens, tokens, right_sequences, sequences = run.tally
@@ -91,18 +91,18 @@ def stop(run: Run, data: Dataset) -> Run:
 def conclude(run: Run, data: Dataset, ending: Ending) -> Run:
     """End the run, and score the weights that it will answer with."""
     started, run = time.perf_counter(), replace(run, ending=ending)
-    rows = Exam(run.settings, run.facts, data.sample()).sit(Decoder(run), run.settings.beam)
+    rows = Scorer(run.settings, run.facts, data.sample()).score(Decoder(run), run.settings.beam)
     return replace(run, score=metrics.score(rows), seconds=run.seconds + time.perf_counter() - started)
 
 
-def _attention(decoder: Decoder, exam: Exam, row: int, answer: tuple[str, ...]) -> str:
+def _attention(decoder: Decoder, scorer: Scorer, row: int, answer: tuple[str, ...]) -> str:
     if decoder.settings.architecture.link != "attention":
         return ""
     rows = np.array([row])
     steps: list[np.ndarray] = []
-    written = np.array([[exam.vocabulary.tokens.index(token) for token in answer]])
+    written = np.array([[scorer.vocabulary.tokens.index(token) for token in answer]])
     decoder.search(
-        decoder.encode(exam.sources, rows), exam.targets.lengths[rows], forced=written, attention=steps
+        decoder.encode(scorer.sources, rows), scorer.targets.lengths[rows], forced=written, attention=steps
     )
     weights = np.stack(steps)[:, 0, -1].mean(axis=1)  # (T, S): the top layer, its heads averaged
     return base64.b64encode((np.nan_to_num(weights) * 255).round().astype(np.uint8).tobytes()).decode()

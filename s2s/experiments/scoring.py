@@ -9,7 +9,7 @@ from s2s.data.dataset import Answers, Dataset
 from s2s.data.insights import Failures
 from s2s.data.metrics import Marked
 from s2s.engine.decoding import Decoder
-from s2s.engine.exam import Exam
+from s2s.engine.scorer import Scorer
 from s2s.experiments.evaluation import Evaluation, Group, sequences_at, trained_range
 from s2s.runs.run import Run
 
@@ -27,17 +27,17 @@ def at_lengths(
     """Score unseen sources at each length, keeping the first `rows` answers of each (None keeps all)."""
     decoder, groups = Decoder(run), []
     for length in lengths:
-        exam = Exam(
+        scorer = Scorer(
             run.settings, run.facts, dataset.unseen(run.settings, length, count or sequences_at(length))
         )
-        groups.append(_group(length, exam.sit(decoder, beam or run.settings.beam), rows))
+        groups.append(_group(length, scorer.score(decoder, beam or run.settings.beam), rows))
     return tuple(groups)
 
 
 def on_pairs(run: Run, pairs: Answers, beam: int | None = None, rows: int | None = None) -> Evaluation:
     """Score these sources, as a whole and by the task's own grouping."""
     task = run.settings.task_spec
-    marked = Exam(run.settings, run.facts, pairs).sit(Decoder(run), beam or run.settings.beam)
+    marked = Scorer(run.settings, run.facts, pairs).score(Decoder(run), beam or run.settings.beam)
     labels = [task.group(row.source) for row in marked]
     names = _group_names(labels)
     by_name: dict[int | str, list[Marked]] = {name: [] for name in names.values()}
@@ -54,7 +54,7 @@ def failures(run: Run, data: Dataset) -> tuple[Failures, ...]:
     settings, decoder = run.settings, Decoder(run)
 
     def search(pairs: Answers, lengths: str = "") -> Failures:
-        marked = Exam(settings, run.facts, pairs).sit(decoder, settings.beam)
+        marked = Scorer(settings, run.facts, pairs).score(decoder, settings.beam)
         wrong = sorted((row for row in marked if not row.right), key=lambda row: len(row.source))
         return Failures(len(marked), len(wrong), tuple(wrong[:FAILURES_SHOWN]), lengths)
 

@@ -5,7 +5,7 @@ import pytest
 import s2s
 from s2s import Refusal
 from s2s.engine import inspection
-from s2s.engine.exam import Exam
+from s2s.engine.scorer import Scorer
 from s2s.pairs import read_pairs
 from s2s.runs import own_data
 
@@ -51,9 +51,9 @@ def test_a_source_with_several_targets_stays_on_one_side_and_any_is_right():
         {}, read_pairs("".join(f"w{n}\t{t}{n}\n" for t in "ab" for n in range(200)))
     )
     assert not set(data.sources) & set(data.held_out)
-    exam, (first, second) = Exam(settings, data.facts, data.held_out), next(iter(data.held_out.values()))
+    scorer, (first, second) = Scorer(settings, data.facts, data.held_out), next(iter(data.held_out.values()))
     for written, right in ((first, True), (second, True), (first + "a", False)):
-        assert exam.mark(0, data.facts.encode_targets(settings, [written]).values.tolist()).right == right
+        assert scorer.mark(0, data.facts.encode_targets(settings, [written]).values.tolist()).right == right
 
 
 def test_a_validation_source_is_never_trained_on():

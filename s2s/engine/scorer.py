@@ -12,10 +12,10 @@ from s2s.engine.decoding import Decoder, rows_of
 from s2s.engine.search import Choice
 
 
-class Exam:
+class Scorer:
     def __init__(self, settings: Settings, facts: Facts, answers: Answers) -> None:
         self.task, self.vocabulary = settings.task_spec, facts.target_vocabulary
-        self.questions = list(answers.items())
+        self.pairs = list(answers.items())
         self.sources = facts.encode_sources(settings, answers)
         self.targets = facts.encode_targets(settings, (targets[0] for targets in answers.values()))
 
@@ -33,12 +33,12 @@ class Exam:
         """Each row as it is marked when its answer is right, so that only mistakes need marking again."""
         return [self.mark(row, ids) for row, ids in enumerate(self._expected)]
 
-    def sit(self, decoder: Decoder, width: int = 1) -> list[Marked]:
+    def score(self, decoder: Decoder, width: int = 1) -> list[Marked]:
         """The model runs on its own predictions."""
         return [self.mark(row, ids) for row, ids in enumerate(decoder.answer(self.sources, width))]
 
-    def sit_as_trained(self, decoder: Decoder) -> tuple[list[Marked], float, float]:
-        """As `sit`, and also the loss and the token accuracy with the decoder fed as it is in training."""
+    def validate(self, decoder: Decoder) -> tuple[list[Marked], float, float]:
+        """As `score`, and also the loss and the token accuracy with the decoder fed as it is in training."""
         marked = list(self._flawless)
         loss = right = tokens = 0.0
         teacher_forced = decoder.settings.architecture.feed == "truth"
@@ -66,7 +66,7 @@ class Exam:
         return marked, loss / tokens, right / int(self.targets.lengths.sum())
 
     def mark(self, row: int, ids: list[int]) -> Marked:
-        (source, targets), characters = self.questions[row], self.task.characters
+        (source, targets), characters = self.pairs[row], self.task.characters
         predicted = self.task.join(self.vocabulary.decode(ids))
         written, expected, expected_ids = characters(predicted), targets[0], self._expected[row]
         if len(targets) > 1:
