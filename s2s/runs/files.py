@@ -3,10 +3,14 @@
 import contextlib
 import itertools
 import os
+import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 from s2s.errors import Refusal
+
+PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6)  # seconds between tries on a file that is held open
 
 
 def home() -> Path:
@@ -38,10 +42,35 @@ def write_atomically(path: Path, content: bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            _retrying(lambda: partial.replace(path))
         finally:
-            partial.unlink(missing_ok=True)
+            with contextlib.suppress(Refusal):
+                remove(partial)
     except OSError as error:
         raise Refusal(
             f"{path.name} could not be saved ({error.strerror}); nothing was overwritten."
         ) from None
+
+
+def remove(path: Path) -> None:
+    try:
+        _retrying(lambda: path.unlink(missing_ok=True))
+    except OSError as error:
+        raise Refusal(f"{path.name} could not be deleted ({error.strerror}): try again.") from None
+
+
+def remove_partial_files(folder: Path) -> None:
+    """What a crash left of unfinished writes. Nothing may be writing under this folder."""
+    for path in folder.rglob(".*.partial"):
+        with contextlib.suppress(Refusal):
+            remove(path)
+
+
+def _retrying(change: Callable[[], object]) -> None:
+    """Windows will not replace or delete a file while a reader or a virus scanner has it open."""
+    for pause in PAUSES:
+        with contextlib.suppress(PermissionError):
+            change()
+            return
+        time.sleep(pause)
+    change()

@@ -1,16 +1,16 @@
-"""One run as the server keeps it: whose it is, its latest state, and what it is doing now."""
+"""One run while the server is up: its stored record, its latest checkpoint, and the scheduler's state."""
 
 import contextlib
+import threading
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
 
-from s2s.config.settings import Settings
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
 from s2s.runs.estimate import run_seconds
 from s2s.runs.run import Run
+from s2s.server.record import PairsFile as PairsFile
+from s2s.server.record import Record
 from s2s.server.turns import Job
 from s2s.tasks import EXAMPLES
 
@@ -18,28 +18,13 @@ NO_PAIRS = "This run came without its pairs: give it the same file in the Runs t
 SCORING = 1.25  # scoring adds about a quarter to the time of the steps
 
 
-class PairsFile(NamedTuple):
-    """A visitor's stored file, and how to read it."""
-
-    path: Path
-    name: str
-    options: tuple[tuple[str, Any], ...]
-
-
-@dataclass(eq=False)
-class Entry:
-    id: str
-    owner: str  # empty for a run that everyone may see: pretrained, or part of the lesson
-    name: str
-    settings: Settings
-    created: float = field(default_factory=time.time)
-    group: str = ""  # shared by the runs of one comparison
-    pairs: PairsFile | None = None
+@dataclass(eq=False, kw_only=True)
+class Entry(Record):
     facts: Facts | None = None  # of the pairs, for estimates before the first step
     run: Run | None = None  # None before the first step; without its arrays while they are only on disk
     pretrained: bool = False
 
-    # The rest lasts only as long as the server does.
+    # The scheduler's state.
     active: bool = False  # it wants more turns
     job: Job | None = None
     payer: str = ""  # whose turns it uses
@@ -50,6 +35,7 @@ class Entry:
     unsaved: str = ""  # why its latest state is not on disk
     watched: float = field(default_factory=time.monotonic)
     saved: float = 0.0
+    saving: threading.RLock = field(default_factory=threading.RLock)
 
     @property
     def label(self) -> str:

@@ -1,5 +1,6 @@
 """What the workers do. Only they import this, since it loads TensorFlow."""
 
+import contextlib
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -76,8 +77,19 @@ def preview(file: PairsFile) -> Preview:
         return seen._replace(error=str(refusal))
 
 
-def check_pairs(run: Run, file: PairsFile) -> None:
-    own_data.for_run(run, _read(file), None, {})
+def check_pairs(run: Run, file: PairsFile) -> PairsFile:
+    """The file, with the options under which it gives this run's examples."""
+    splits = own_data.splits_of(run.settings)
+
+    def checked(options: dict[str, Any]) -> PairsFile:
+        read = file.read_with(options | splits)
+        own_data.for_run(run, _read(read), None, {})
+        return read
+
+    if run.facts.reading:
+        with contextlib.suppress(Refusal):  # the pairs may have been saved in another layout since
+            return checked(run.facts.reading._asdict())
+    return checked(dict(file.options))
 
 
 def check_weights(run: Run) -> None:

@@ -2,18 +2,21 @@
 
 import asyncio
 import secrets
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import filelock
 
 from s2s.config.settings import SPECS, Settings
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
 from s2s.experiments import pretrained
 from s2s.runs import estimate, runfile
-from s2s.runs.defaults import resolve, shortest_form
-from s2s.runs.own_data import splits_of
+from s2s.runs.defaults import resolve
+from s2s.server import names
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.limits import Limits
 from s2s.server.pool import Pool
@@ -21,9 +24,11 @@ from s2s.server.questions import Questions, trained
 from s2s.server.store import Store, light
 from s2s.server.training import Training, shape_of
 from s2s.server.turns import Job
+from s2s.server.visitors import Visitors
 from s2s.text import normalise
 
-LONGEST_NAME = 60
+LONGEST_NAME, LONGEST_UPLOADED_NAME = 60, 200
+TIDY_SECONDS = 5.0
 BYTES_FOR_A_PARAMETER = 16  # weights, best weights and Adam's two moments
 
 
@@ -31,22 +36,49 @@ class Lab:
     def __init__(self, home: Path, limits: Limits) -> None:
         default = resolve({})
         warm_up = Job("", "s2s.server.jobs:warm_up", (default,), shape=shape_of(default, None))
-        self.limits = limits
-        self.pool = Pool(limits.workers, limits.worker_megabytes, warm_up)
+        self.limits, self._claim = limits, _claim(home)
         self.store = Store(home / "visitors", limits)
+        self.visitors = Visitors(self.store.folder, self._bring_along)
+        self.pool = Pool(limits.workers, limits.worker_megabytes, warm_up)
         self.training = Training(self.pool, self.store, limits)
         self.questions = Questions(self.pool, self.store)
         self._pretrained: dict[str, Entry] = {}
         self._shared: dict[Settings, Entry] = {}
+        self._closed = threading.Event()
+        self._tidying = threading.Thread(target=self._tidy, daemon=True)
+        self._tidying.start()
 
     def close(self) -> None:
+        self._closed.set()
         self.pool.close()
         self.training.close()
+        self._tidying.join()
         self.store.save_what_is_unsaved()
+        self._claim.release()
+
+    def _tidy(self) -> None:
+        while not self._closed.wait(TIDY_SECONDS):
+            self.store.tidy()
+
+    def _bring_along(self, source: str, target: str) -> None:
+        try:
+            self.store.copy(source, target)
+        except Refusal as refusal:
+            raise Refusal(
+                f"This browser's runs and pairs cannot be added to that code's. {refusal}"
+            ) from None
+        for entry in self.mine(source):
+            self.training.pause(entry)
 
     def mine(self, visitor: str) -> list[Entry]:
         """Newest first."""
         return list(self.store.entries(visitor).values())[::-1]
+
+    def plan_of(self, entry: Entry) -> list[Settings]:
+        """Every run that was planned with this one. For a record with no plan, those that are left."""
+        if entry.planned or not entry.group:
+            return list(entry.planned or [entry.settings])
+        return [e.settings for e in self.store.entries(entry.owner).values() if e.group == entry.group]
 
     def lesson_runs(self) -> list[Entry]:
         return [entry for entry in self._shared.values() if entry.ended]
@@ -55,7 +87,7 @@ class Lab:
         if name not in self._pretrained:
             run = pretrained.load(name)
             self._pretrained[name] = Entry(
-                name, "", f"{name} (pretrained)", run.settings, run=run, pretrained=True
+                name, "", names.of_pretrained()[name], run.settings, run=run, pretrained=True
             )
         return self._pretrained[name]
 
@@ -84,20 +116,16 @@ class Lab:
         replacing: Sequence[Entry] = (),
     ) -> list[Entry]:
         """One run, or the runs of a comparison: all of them or none. Those that they replace are stopped."""
-        group, entries = secrets.token_hex(8) if len(planned) > 1 else "", []
         for settings in planned:
             self.limits.check_run(settings, facts)
-            entry = Entry(
-                "",
-                visitor,
-                _name(settings, pairs),
-                settings,
-                group=group,
-                pairs=pairs,
-                facts=facts,
-                slow=slow,
-            )
-            entries.append(entry)
+        entries = [
+            Entry("", visitor, name, settings, pairs=pairs, facts=facts, slow=slow)
+            for name, settings in zip(names.of_plan(planned, pairs), planned, strict=True)
+        ]
+        if len(planned) > 1:
+            group = secrets.token_hex(8)
+            for entry in entries:
+                entry.group, entry.planned = group, tuple(planned)
         size = BYTES_FOR_A_PARAMETER * sum(estimate.parameters(settings, facts) for settings in planned)
         self.store.check_room(visitor, len(planned), size)
         self.training.check_places(visitor, entries, replacing)
@@ -152,34 +180,44 @@ class Lab:
     def delete(self, visitor: str, id: object) -> None:
         entry = self.own(visitor, id)
         self.store.delete(entry)
-        if entry.pairs:
-            self.store.discard(entry.pairs.path)
         self.training.pause(entry)
         self.store.save_what_is_unsaved()  # there may be room now
 
     def download(self, entry: Entry) -> Callable[[], bytes]:
         run = trained(entry)
-        return lambda: runfile.to_bytes((self.store.whole(entry) or run).without_pairs())
+        return lambda: runfile.to_bytes(
+            replace(self.store.whole(entry) or run, name=entry.name).without_pairs()
+        )
 
     async def upload(self, visitor: str, file_id: str, name: str) -> Entry:
-        path, name = self.store.file(visitor, file_id), normalise(name)[: 2 * LONGEST_NAME]
+        path, name = self.store.uploads.find(visitor, file_id), normalise(name)[:LONGEST_UPLOADED_NAME]
         try:
             self.store.check_room(visitor, 1)
             run = await asyncio.to_thread(runfile.load, path, True, self.limits.parameters, name)
         finally:
-            self.store.discard(path)
+            await asyncio.to_thread(self.store.uploads.discard, path)
         if estimate.parameters(run.settings, run.facts) > 2 * self.limits.parameters:
             raise Refusal(f"{name} claims a model too large to open here.")
         await self.questions.ask(visitor, "server.jobs:check_weights", (run.to_answer(),), quick=True)
-        entry = Entry("", visitor, name.removesuffix(runfile.SUFFIX)[:LONGEST_NAME], run.settings)
-        self.store.add(entry)
-        await asyncio.to_thread(self.store.checkpoint, entry, run)
-        entry.run = run if entry.unsaved else light(run)
+        name = normalise(run.name)[:LONGEST_UPLOADED_NAME] or name.removesuffix(runfile.SUFFIX)
+        entry = Entry("", visitor, name, run.settings)
+        await asyncio.to_thread(self.store.insert, entry, run)
         return entry
 
     def pairs_file(self, visitor: str, id: str, name: str, options: Mapping[str, Any]) -> PairsFile:
-        chosen = tuple(sorted((option, value) for option, value in options.items() if value is not None))
-        return PairsFile(self.store.file(visitor, id), normalise(name)[:LONGEST_NAME], chosen)
+        path = self.store.uploads.find(visitor, id)
+        return PairsFile(path, normalise(name)[:LONGEST_NAME], ()).read_with(options)
+
+    def pairs_files(self, visitor: str) -> list[PairsFile]:
+        """The visitor's kept sets of pairs, newest first."""
+        return self.store.uploads.kept(visitor)
+
+    def keep_pairs(self, visitor: str, file: PairsFile, replacing: str = "") -> None:
+        """`replacing` is the id of an earlier draft, which goes unless a run uses it."""
+        self.store.uploads.keep(file._replace(path=self.store.uploads.find(visitor, file.id)), replacing)
+
+    def delete_pairs(self, visitor: str, id: str) -> None:
+        self.store.uploads.delete(visitor, id)
 
     async def attach(self, visitor: str, id: object, file: PairsFile) -> None:
         """Give an uploaded run its pairs again."""
@@ -188,9 +226,7 @@ class Lab:
             raise Refusal(f"{entry.name} makes its own examples, so it needs no file.")
         if trained(entry).facts.validated:
             raise Refusal("This run had a validation file too, so go on with it on the command line.")
-        options = dict(file.options) | splits_of(entry.settings)
-        file = file._replace(options=tuple(sorted(options.items())))
-        await self.questions.ask(visitor, "server.jobs:check_pairs", (light(trained(entry)), file))
+        file = await self.questions.ask(visitor, "server.jobs:check_pairs", (light(trained(entry)), file))
         self.store.describe(replace(entry, pairs=file))
         entry.pairs = file
 
@@ -206,14 +242,15 @@ class Lab:
         return len(work), max(shared, max(own))
 
 
-def _name(settings: Settings, pairs: PairsFile | None) -> str:
-    """The main settings, and the first few others that are not the defaults."""
-    main = ("task", "model", "length", "hidden", *settings.task_spec.options)
-    others = [
-        f"{name} {value}".replace("_", " ")
-        for name, value in shortest_form(settings).items()
-        if name not in main
-    ]
-    return ", ".join(
-        [settings.model, pairs.name if pairs else settings.topic, f"hidden {settings.hidden}", *others[:2]]
-    )
+def _claim(home: Path) -> filelock.BaseFileLock:
+    """Two servers would give out the same ids. The system frees the lock however this process ends."""
+    lock = filelock.FileLock(home / "server.lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise Refusal(
+            f"Another Seq2Seq Lab is already serving from {home}: stop it, or set S2S_HOME to another folder."
+        ) from None
+    except OSError as error:
+        raise Refusal(f"Nothing can be saved in {home} ({error.strerror}): set S2S_HOME.") from None
+    return lock

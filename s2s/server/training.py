@@ -114,7 +114,7 @@ class Training:
         for entry in self.busy():
             entry.active = False
             if entry.run and entry.owner:
-                self.store.checkpoint(entry, entry.run)
+                self.store.checkpoint(entry)
 
     def _hurry(self, entry: Entry) -> None:
         if entry.job and self.pool.withdraw(entry.job):
@@ -162,7 +162,7 @@ class Training:
             if entry.active and now - entry.saved < CHECKPOINT_SECONDS:
                 return self._send(entry)
         if run and entry.owner:
-            self.store.checkpoint(entry, run)  # without the lock, since a disk can be slow
+            self.store.checkpoint(entry)  # without the lock, since a disk can be slow
         with self._lock:
             if entry.active and not entry.ended:
                 return self._send(entry)

@@ -1,7 +1,6 @@
 """Workers that die, servers that restart, disks that fill, and limits."""
 
 import asyncio
-import time
 
 import psutil
 import pytest
@@ -12,26 +11,11 @@ from s2s.engine import trainer
 from s2s.runs import runfile
 from s2s.runs.defaults import resolve
 from s2s.server.entry import Entry
-from s2s.server.lab import Lab
-from s2s.server.limits import Limits
 from s2s.server.store import Store
 from s2s.server.turns import Job
+from tests.server.conftest import wait_for
 
 LONG = resolve({"epochs": 100})
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    limits = Limits(workers=1, visitor_active_runs=2, server_active_visitors=2, visitor_stored_runs=4)
-    yield (made := Lab(tmp_path_factory.mktemp("lab"), limits))
-    made.close()
 
 
 def test_a_killed_worker_costs_no_more_than_a_slice(lab):
@@ -95,8 +79,7 @@ def test_a_full_disk_is_reported_and_destroys_nothing(lab, monkeypatch):
     assert {path: path.read_bytes() for path in (lab.store.folder / "cramped").iterdir()} == before
     assert entry.run.epoch == 3 and lab.download(entry)()
     monkeypatch.undo()
-    lab.delete("cramped", lab.start("cramped", [LONG])[0].id)
-    assert not entry.unsaved
+    wait_for(lambda: not entry.unsaved)  # by itself
     assert Store(lab.store.folder, lab.limits).entries("cramped")[entry.id].run.epoch == 3
 
 
@@ -126,11 +109,3 @@ def test_an_uploaded_run_meets_the_limits_before_it_trains(lab):
     entry = asyncio.run(lab.upload("large", lab.store.keep_file("large", content), "large.safetensors"))
     with pytest.raises(Refusal, match="at most 256"):
         lab.training.resume([entry], "large")
-
-
-def test_dropping_a_run_that_never_began_keeps_its_pairs_and_deleting_one_does_not(lab, words_file):
-    file = lab.pairs_file("quick", lab.store.keep_file("quick", words_file.read_bytes()), "words.csv", {})
-    for remove, kept in ((lab.stop, True), (lambda entry: lab.delete("quick", entry.id), False)):
-        lab.store.add(entry := Entry("", "quick", "waiting", resolve({"task": "pairs"}), pairs=file))
-        remove(entry)
-        assert (lab.mine("quick"), file.path.exists()) == ([], kept)
