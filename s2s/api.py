@@ -143,9 +143,9 @@ class Trained:
 
     def keras_model(self) -> "keras.Model":
         """A Keras model with a copy of the weights. See docs/python.md for what it is called with."""
-        from s2s.engine import network
+        from s2s.engine import decoding
 
-        return network.with_weights(self.run)
+        return decoding.keras_model(self.run)
 
 
 def begin(settings: Settings, data: Dataset, seconds_spent: float = 0.0) -> Trained:

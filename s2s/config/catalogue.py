@@ -1,17 +1,22 @@
 """What is known about each architecture without loading TensorFlow. A new one is one entry here."""
 
-from collections.abc import Mapping
+import ast
+import importlib.util
+import pkgutil
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
 
 RECURRENT = frozenset({"cell", "input"})
 ENCODER_DECODER = RECURRENT | {"bidirectional", "reverse_source"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Architecture:
     name: str
-    path: str  # module:class
+    path: str  # module:function, of the model file's `build`
     summary: str
     # How the source reaches the output: position by position, through one vector, or by attention.
     link: Literal["position", "vector", "attention"]
@@ -21,8 +26,32 @@ class Architecture:
     defaults: Mapping[str, object] = field(default_factory=dict)
     two_way: bool = False  # always reads the source in both directions
     work: float = 1.0  # time a step, relative to a plain encoder-decoder of the same size
-    decoder_forget_bias: float = 1.0  # at the start of training; 1 is Keras's, and leaves the gates open
+    arguments: Mapping[str, object] = field(default_factory=dict)  # for `build`, where models share a file
+    incremental: bool = False  # its decoder can run on the newest token alone: see engine/passes.py
+    own: bool = False  # a user's, and not the lab's
     notes: Mapping[str, str] = field(default_factory=dict)  # by task; "" for every task
+
+    def builder(self) -> Callable[..., Any]:
+        """This loads Keras."""
+        return pkgutil.resolve_name(self.path)
+
+    @cached_property
+    def source(self) -> tuple[str, str]:
+        """The name and the text of its file."""
+        spec = importlib.util.find_spec(self.path.partition(":")[0])
+        assert spec and spec.origin
+        return Path(spec.origin).name, Path(spec.origin).read_text("utf-8")
+
+    @cached_property
+    def parameters(self) -> frozenset[str]:
+        """Those of its `build`, which is given the settings of the same names."""
+        functions = (node for node in ast.parse(self.source[1]).body if isinstance(node, ast.FunctionDef))
+        taken = next(each.args for each in functions if each.name == self.path.partition(":")[2])
+        return frozenset(each.arg for each in (*taken.args, *taken.kwonlyargs))
+
+    @property
+    def skips_padding(self) -> bool:
+        return "padding" in self.parameters and not self.own
 
     @property
     def reads_tokens(self) -> bool:
@@ -46,81 +75,89 @@ MODELS = {
     for model in (
         Architecture(
             "bidirectional",
-            "s2s.models.labeller:BidirectionalLabeller",
+            "s2s.models.labeller:build",
             "Reads the source in both directions and labels each position; it has no decoder.",
             link="position",
             feed="nothing",
+            incremental=True,
             options=RECURRENT,
             two_way=True,
             defaults={"hidden": 64, "epochs": 25},
         ),
         Architecture(
             "repeat-vector",
-            "s2s.models.repeat_vector:RepeatVector",
+            "s2s.models.repeat_vector:build",
             "Squeezes the source into one vector, and gives the decoder that vector at every step.",
             link="vector",
             feed="context",
+            incremental=True,
             options=RECURRENT | {"reverse_source"},
             work=1.4,
             defaults={"hidden": 64, "epochs": 25, "weight_decay": 0.2},
         ),
         Architecture(
             "teacher-forced",
-            "s2s.models.teacher_forced:TeacherForced",
+            "s2s.models.encoder_decoder:build",
             "An encoder hands its state to a decoder, which trains on the true previous token "
             "and then runs on its own.",
             link="vector",
             feed="truth",
+            incremental=True,
             options=ENCODER_DECODER,
         ),
         Architecture(
             "one-way",
-            "s2s.models.labeller:Labeller",
+            "s2s.models.labeller:build",
             "Labels each position as it reads from left to right: it can copy, and cannot reverse.",
             link="position",
             feed="nothing",
+            incremental=True,
             options=RECURRENT,
+            arguments={"two_way": False},
             notes={"reverse": _CANNOT_LOOK_AHEAD, "sort": _CANNOT_LOOK_AHEAD},
         ),
         Architecture(
             "zero-input",
-            "s2s.models.zero_input:ZeroInput",
+            "s2s.models.encoder_decoder:build",
             "The decoder starts from the encoder's state and is fed only zeros, so the state carries it all.",
             link="vector",
             feed="zero",
+            arguments={"zero_input": True},
+            incremental=True,
             options=ENCODER_DECODER,
             defaults={"hidden": 64},
         ),
         Architecture(
             "free-running",
-            "s2s.models.free_running:FreeRunning",
+            "s2s.models.encoder_decoder:build",
             "An encoder-decoder that is fed its own predictions while it trains, mistakes included.",
             link="vector",
             feed="own",
+            incremental=True,
             options=ENCODER_DECODER,
             work=1.3,
         ),
         Architecture(
             "attention",
-            "s2s.models.attention:Attention",
+            "s2s.models.attention:build",
             "At each step the decoder looks back at the source, and picks positions by their content.",
             link="attention",
             feed="truth",
+            incremental=True,
             options=ENCODER_DECODER | {"attention"},
             work=1.2,
             defaults={"hidden": 48, "learning_rate": 0.01, "bidirectional": True},
         ),
         Architecture(
             "location-attention",
-            "s2s.models.location_attention:LocationAttention",
+            "s2s.models.location_attention:build",
             "The decoder moves a pointer along the source, and attends by position, not by content.",
             link="attention",
             feed="truth",
+            incremental=True,
             options=RECURRENT,
             two_way=True,
             work=1.2,
-            # A decoder with a long memory learns to count, and its walk can stall past the trained lengths.
-            decoder_forget_bias=0.0,
             # Weight decay softens the gate and the moves, and then the walk drifts on long inputs.
             # Dropout does the opposite: only firm moves survive its noise.
             defaults={"learning_rate": 0.01, "epochs": 10, "weight_decay": 0, "dropout": 0.2},
@@ -131,10 +168,11 @@ MODELS = {
         ),
         Architecture(
             "transformer",
-            "s2s.models.transformer:Transformer",
+            "s2s.models.transformer:build",
             "No recurrence: layers of attention, with each position marked by a pattern of sines.",
             link="attention",
             feed="truth",
+            incremental=True,
             options=frozenset({"heads", "reverse_source"}),
             work=2.5,
             defaults={"learning_rate": 0.005, "epochs": 10},

@@ -7,8 +7,10 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from random import Random
 
+import numpy as np
+
 from s2s.config.settings import Settings
-from s2s.data.vocabulary import START, Sequences, Vocabulary
+from s2s.data.vocabulary import PAD, START, UNKNOWN, Sequences, Vocabulary
 from s2s.errors import Refusal
 from s2s.pairs import Pairs, Reading
 from s2s.tasks import Task
@@ -39,6 +41,28 @@ class Facts:
         if self.target_vocabulary.marks:
             return START
         return 0 if settings.start_token == "zero" else len(self.target_vocabulary)
+
+    def padding(self, settings: Settings) -> int:
+        """The number that fills up a short source. Where there are no marks, 0 is a symbol like any other."""
+        if self.source_vocabulary.marks:
+            return PAD
+        read = not settings.architecture.skips_padding and len(settings.lengths) > 1
+        return len(self.source_vocabulary) if read else -1
+
+    def least_width(self, settings: Settings) -> int:
+        """A model that may read its padding has every source filled up to this, in training and after."""
+        if settings.architecture.skips_padding or self.padding(settings) < 0:
+            return 0
+        return self.source_lengths[1] + self.source_vocabulary.marks
+
+    def source_rows(
+        self, settings: Settings, sources: Sequences, rows: np.ndarray, width: int | None = None
+    ) -> np.ndarray:
+        """These rows as the model takes them."""
+        padding = self.padding(settings)
+        width = width or max(int(sources.lengths[rows].max()), self.least_width(settings))
+        ids = sources.padded(rows, width, padding)
+        return ids if settings.architecture.skips_padding else np.where(ids == UNKNOWN, padding, ids)
 
     def encode_sources(self, settings: Settings, sources: Iterable[str]) -> Sequences:
         tokens, direction = settings.task_spec.source_tokens, -1 if settings.reverse_source else 1

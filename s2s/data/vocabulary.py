@@ -31,14 +31,14 @@ class Sequences:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def padded(self, rows: np.ndarray, width: int | None = None) -> np.ndarray:
-        """The chosen rows, filled with zeros on the right; `rows` may have any shape."""
+    def padded(self, rows: np.ndarray, width: int | None = None, padding: int = PAD) -> np.ndarray:
+        """The chosen rows, filled up on the right; `rows` may have any shape."""
         if self._width and width in (None, self._width):
             return self.values.reshape(-1, self._width).take(rows, axis=0)
         lengths = self.lengths[rows][..., None]
         columns = np.arange(width or lengths.max())
         values = self.values.take(self.starts[rows][..., None] + columns, mode="clip")
-        return np.where(columns < lengths, values, PAD).astype(np.int32)
+        return np.where(columns < lengths, values, padding).astype(np.int32)
 
 
 @dataclass(frozen=True)

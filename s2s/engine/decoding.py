@@ -1,19 +1,29 @@
 """A run's model, ready to decode: the bridge from TensorFlow's traced steps to the search."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+import keras
 import numpy as np
 import tensorflow as tf
 
 from s2s.data.vocabulary import END, Sequences
-from s2s.engine.network import network_for
+from s2s.engine.network import build, network_for, owners_of
+from s2s.engine.passes import Encoded
 from s2s.engine.search import Choice, Found, search
+from s2s.runs.blueprint import build_arguments
 from s2s.runs.run import Run
 
 TOKENS_AT_ONCE = 20_000  # bounds memory, and keeps the working set in the processor's cache
 CELLS_AT_ONCE = 4_000_000  # source by source, or candidate by symbol
 SPARE_STEPS = 2
+
+
+class Glimpse(NamedTuple):
+    """Inside the model at one step, for each of the N x K candidates; None where it has no such thing."""
+
+    attention: np.ndarray | None  # (N x K, layers, heads, S)
+    top: np.ndarray | None  # (N x K, H): the decoder's top state
 
 
 class Decoder:
@@ -39,34 +49,37 @@ class Decoder:
             size = max(8, min(max(64, TOKENS_AT_ONCE // longest) // width, CELLS_AT_ONCE // cells))
             # Far shorter rows wait for a batch of their own, unless there are few rows in all.
             size = min(size, max(128, int(np.sum(sources.lengths[order] * 1.5 >= longest))))
+            if not self.settings.architecture.skips_padding:  # no row may be padded for another's sake
+                widths = np.maximum(sources.lengths[order], self.facts.least_width(self.settings))
+                size = min(size, int(np.sum(widths == widths[0])))
             yield order[:size]
             order = order[size:]
 
-    def encode(self, sources: Sequences, rows: np.ndarray) -> Any:
-        ids = sources.padded(rows)
-        mask = np.arange(ids.shape[1]) < sources.lengths[rows, None]
-        return self.network.encode(self.weights, ids, mask)
+    def encode(self, sources: Sequences, rows: np.ndarray) -> Encoded:
+        return self.network.encode(self.weights, self.facts.source_rows(self.settings, sources, rows))
 
     def search(
         self,
-        encoded: Any,
+        encoded: Encoded,
         limits: np.ndarray,
         width: int = 1,
         forced: np.ndarray | None = None,
         watch: Callable[[Choice], None] | None = None,
-        attention: list[np.ndarray] | None = None,
+        glimpses: list[Glimpse] | None = None,
         stop_at_end: bool = True,
     ) -> Found:
-        """Each step's attention (N x K, layers, heads, S) is added to the list, if one is given."""
-        memory, state = encoded if width == 1 else _each(lambda part: tf.repeat(part, width, axis=0), encoded)
+        """Each step's glimpse is added to the list, if one is given."""
+        memory, state, _ = encoded
+        if width > 1:
+            memory, state = _each(lambda part: tf.repeat(part, width, axis=0), (memory, state))
 
         def step(tokens: np.ndarray, parents: np.ndarray | None) -> np.ndarray:
             nonlocal state
             if parents is not None:
                 state = rows_of(state, parents)
-            log_p, state, weights = self.network.step(self.weights, tokens, state, memory)
-            if attention is not None and weights is not None:
-                attention.append(weights.numpy()[:, :, :, 0])
+            log_p, state, attention, top = self.network.step(self.weights, tokens, state, memory)
+            if glimpses is not None:
+                glimpses.append(Glimpse(*_each(lambda part: part.numpy()[..., 0, :], (attention, top))))
             return log_p.numpy()
 
         return search(step, limits, self.start, self.end if stop_at_end else None, width, forced, watch)
@@ -78,6 +91,15 @@ class Decoder:
             for row, ids in zip(rows.tolist(), found.best(), strict=True):
                 answers[row] = ids
         return answers
+
+
+def keras_model(run: Run) -> keras.Model:
+    """A stock model of its own, holding a copy of the run's weights."""
+    model = build(run.settings.architecture, build_arguments(run.settings, run.facts))
+    network_for(run.settings, run.facts).ordered(run.weights)
+    for name, (_, variable) in owners_of(model).items():
+        variable.assign(run.weights[name])
+    return model
 
 
 def rows_of(tensors: Any, rows: np.ndarray) -> Any:

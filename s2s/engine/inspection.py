@@ -1,16 +1,14 @@
 """Looking inside a model as it answers one source. Everything comes from the decoder that predicts."""
 
 import numpy as np
-import tensorflow as tf
 
 from s2s.data.dataset import Dataset
 from s2s.data.insights import Beam, Candidate, Decoding, Hypothesis, Inside, WhatIf
 from s2s.engine.answers import true_answers
 from s2s.engine.decoding import Decoder
 from s2s.engine.scorer import Scorer
-from s2s.engine.search import Choice
+from s2s.engine.search import Choice, largest
 from s2s.errors import Refusal
-from s2s.models.cells import CELLS
 from s2s.runs.run import Run
 from s2s.tasks.base import quoted
 
@@ -37,21 +35,21 @@ class Probe:
         self, forced: np.ndarray | None = None, as_trained: bool = False
     ) -> tuple[Decoding, list[int]]:
         """Greedy, but for `forced` tokens that are not negative. Also gives the numbers of the tokens fed."""
-        choices: list[Choice] = []
+        likeliest: list[tuple[Candidate, ...]] = []
         limits = np.array([len(forced)]) if as_trained and forced is not None else self.limits
         found = self.decoder.search(
             self.encoded,
             limits,
             1,
             None if forced is None else forced[None],
-            choices.append,
+            lambda choice: likeliest.append(self._likeliest(choice)),
             None,
             not as_trained,
         )
         (ids,) = found.best()
-        fed, likeliest = [self.decoder.start, *ids[:-1]], tuple(map(self._likeliest, choices))
+        fed = [self.decoder.start, *ids[:-1]]
         written = [step[0].token for step in likeliest] if as_trained else self.vocabulary.raw(ids)
-        return Decoding(self.source, tuple(self.vocabulary.raw(fed)), tuple(written), likeliest), fed
+        return Decoding(self.source, tuple(self.vocabulary.raw(fed)), tuple(written), tuple(likeliest)), fed
 
     def _likeliest(self, choice: Choice) -> tuple[Candidate, ...]:
         log_p = choice.log_probabilities[0, 0]
@@ -62,27 +60,16 @@ class Probe:
 def inside(run: Run, data: Dataset | None, source: str) -> Inside:
     probe = Probe(run, data, source)
     decoding, fed = probe.decode()
-    network, cell = probe.decoder.network, CELLS[run.settings.cell]
-    inputs = tf.constant(probe.sources.values[None]), tf.constant([fed], tf.int32)
-    encoded, decoded = network.look(probe.decoder.weights, *inputs)
-
-    names = (layer.name for layer in run.layers if layer.kind.startswith(("LSTM", "GRU")))
-    encoder, decoder = (
-        {
-            next(names): {
-                quantity: values.numpy()[0]
-                for quantity, values in zip(cell.states + cell.gates, trace.states + trace.gates, strict=True)
-            }
-            for trace in traces
-        }
-        for traces in (encoded.traces, decoded.traces)
+    ids, length = run.facts.source_rows(run.settings, probe.sources, ONLY_ROW), len(probe.source)
+    *sides, context, attention = probe.decoder.network.look(
+        probe.decoder.weights, ids, np.array([fed], np.int32)
     )
-    context = None
-    if encoder and decoder:
-        last = np.array([[part.numpy()[0] for part in trace.last] for trace in encoded.traces])
-        last = last.reshape(run.settings.layers, -1, *last.shape[1:]).sum(axis=1)  # two directions are added
-        context = last[-1, 0] if run.settings.architecture.feed == "context" else last.ravel()
-    attention = None if decoded.attention is None else decoded.attention.numpy()[0]
+    encoder, decoder = (
+        {name: {q: v.numpy()[0, :steps] for q, v in quantities.items()} for name, quantities in side.items()}
+        for side, steps in zip(sides, (length, len(fed)), strict=True)
+    )
+    context = None if context is None else context.numpy()[0]
+    attention = None if attention is None else attention.numpy()[0, ..., :length]
     return Inside(decoding, probe.expected, context, attention, encoder, decoder)
 
 
@@ -104,34 +91,31 @@ def what_if(run: Run, data: Dataset | None, source: str, step: int, token: str) 
 
 def beam(run: Run, source: str, width: int) -> Beam:
     probe, task = Probe(run, None, source), run.settings.task_spec
-    choices: list[Choice] = []
-    (best,) = probe.decoder.search(probe.encoded, probe.limits, width, watch=choices.append).best()
-    (greedy,) = probe.decoder.search(probe.encoded, probe.limits).best() if width > 1 else (best,)
-
-    def extended(path: list[int], token: int) -> list[int]:
-        return path if path[-1:] == [probe.decoder.end] else [*path[-HYPOTHESIS_TOKENS:], token]
-
     paths: list[list[int]] = [[]] * width
     steps = []
-    for choice in choices:
-        totals, picks = (
-            choice.totals[0],
-            list(zip(choice.parents[0].tolist(), choice.tokens[0].tolist(), strict=True)),
-        )
-        ranked = (
-            divmod(n, totals.shape[1]) for n in np.argsort(-totals, axis=None)[: width + DROPPED].tolist()
-        )
+
+    def extended(parent: int, token: int) -> list[int]:
+        path = paths[parent]
+        return path if path[-1:] == [probe.decoder.end] else [*path[-HYPOTHESIS_TOKENS:], token]
+
+    def note(choice: Choice) -> None:
+        """At once, since a step's scores are as many as the beam is wide times the vocabulary."""
+        totals = choice.totals[0]
+        picks = list(zip(choice.parents[0].tolist(), choice.tokens[0].tolist(), strict=True))
+        best = largest(totals.reshape(1, -1), min(totals.size, width + DROPPED))[0]
+        ranked = (divmod(n, totals.shape[1]) for n in best.tolist())
         dropped = [pick for pick in ranked if pick not in picks][:DROPPED]
         steps.append(
             tuple(
                 Hypothesis(
-                    tuple(probe.vocabulary.raw(extended(paths[parent], token))),
-                    float(np.exp(totals[parent, token])),
-                    kept=(parent, token) in picks,
+                    tuple(probe.vocabulary.raw(extended(*pick))), float(np.exp(totals[pick])), pick in picks
                 )
-                for parent, token in picks + dropped
-                if totals[parent, token] > -np.inf
+                for pick in picks + dropped
+                if totals[pick] > -np.inf
             )
         )
-        paths = [extended(paths[parent], token) for parent, token in picks]
+        paths[:] = [extended(*pick) for pick in picks]
+
+    (best,) = probe.decoder.search(probe.encoded, probe.limits, width, watch=note).best()
+    (greedy,) = probe.decoder.search(probe.encoded, probe.limits).best() if width > 1 else (best,)
     return Beam(tuple(steps), *(task.join(probe.vocabulary.decode(ids)) for ids in (best, greedy)))

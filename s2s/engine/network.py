@@ -1,63 +1,107 @@
 """A Keras model as a function of its weights, so that every run of one shape shares what was traced."""
 
 import math
-import pkgutil
+import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from s2s.config.settings import Settings, structure
+from s2s.config.catalogue import Architecture
+from s2s.config.settings import Settings
 from s2s.data.dataset import Facts
+from s2s.engine.fast.swap import swap
+from s2s.engine.graph import Graph, named_layers, steady_names
+from s2s.engine.passes import Passes
 from s2s.engine.traced import Traced
 from s2s.errors import Refusal
-from s2s.models.base import Seq2Seq, Sizes
-from s2s.runs.run import Layer, Run, Weights
+from s2s.runs.blueprint import build_arguments
+from s2s.runs.run import Layer, Weights
+
+# Weights are listed, and first drawn, in this order of names, and then in the order that they are used.
+PARTS = ("source_tokens", "encoder", "reader", "fed_tokens", "decoder", "scores", "")
 
 
-def sizes_of(settings: Settings, facts: Facts) -> Sizes:
-    target = len(facts.target_vocabulary)
-    steps = facts.longest_target + facts.target_vocabulary.marks
-    return Sizes(len(facts.source_vocabulary), max(target, facts.start_token(settings) + 1), target, steps)
+class Stepped(NamedTuple):
+    log_probabilities: tf.Tensor  # (B, V)
+    state: Any
+    attention: tf.Tensor | None  # (B, layers, heads, 1, S)
+    top: tf.Tensor | None  # (B, 1, H): the decoder's top state
 
 
-def build(settings: Settings, sizes: Sizes) -> Seq2Seq:
-    model = pkgutil.resolve_name(settings.architecture.path)(settings, sizes)
-    one_token = tf.zeros((1, 1), tf.int32)
-    memory, state, _ = model.encode(one_token, None)  # Keras makes a layer's weights at its first call
-    model.step(one_token[0], state, memory)
+def build(architecture: Architecture, arguments: dict[str, Any], seed: int = 0) -> keras.Model:
+    """The model as its file has it, with nothing swapped."""
+    with _seeded(seed):
+        model = architecture.builder()(**arguments)
+        if not model.built:  # a subclass makes its weights at its first call
+            model((np.ones((1, 2), np.int32),) * 2)
     return model
 
 
-def _walk(layer: keras.Layer, path: str = "") -> Iterator[tuple[str, keras.Layer]]:
-    for child in layer._flatten_layers(include_self=False, recursive=False):
-        yield path + child.name, child
-        yield from _walk(child, f"{path}{child.name}/")
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Keras's initialisers take their seeds from Python's generator. The caller's own is put back."""
+    before = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(before[0])
+        np.random.set_state(before[1])
 
 
-def named_variables(model: Seq2Seq) -> dict[str, keras.Variable]:
-    """Names come from the model's own structure; Keras's paths vary with what was built before."""
-    return {f"{path}/{v.name}": v for path, layer in _walk(model) for v in layer._trainable_variables}
+def layers_in_order(model: keras.Model) -> list[tuple[str, keras.Layer]]:
+    used = [
+        layer
+        for call in Graph(model).calls
+        if isinstance(call.operation, keras.Layer)
+        for layer in call.operation._flatten_layers()
+    ]
+    turn = {id(layer): n for n, layer in reversed(list(enumerate(used)))}
+    once = {id(layer): (path, layer) for path, layer in reversed(list(named_layers(model)))}
+
+    def place(named: tuple[str, keras.Layer]) -> tuple[int, int]:
+        return [*map(named[0].startswith, PARTS)].index(True), turn.get(id(named[1]), 0)
+
+    return sorted(reversed(once.values()), key=place)
+
+
+def owners_of(model: keras.Model) -> dict[str, tuple[keras.Layer, keras.Variable]]:
+    """Each weight that trains, with its layer, by a name that depends only on the model's structure."""
+    return {
+        f"{path}/{name}".strip("/"): (layer, variable)
+        for path, layer in layers_in_order(model)
+        for name, variable in steady_names(v for v in layer._trainable_variables if v.trainable).items()
+    }
 
 
 class Network:
-    def __init__(self, settings: Settings, sizes: Sizes) -> None:
-        self.model = build(settings, sizes)
-        self.variables = named_variables(self.model)
+    def __init__(self, architecture: Architecture, arguments: dict[str, Any]) -> None:
+        self.architecture, self.arguments = architecture, arguments
+        self.model = build(architecture, arguments)
+        self.passes = Passes(self.model, architecture.incremental, arguments.get("padding", 0))
+        swap({*self.model._flatten_layers(), *(call.operation for call in self.passes.graph.calls)})
+        self.owners = owners_of(self.model)
+        self.variables = {name: self.owners[name][1] for name in sorted(self.owners)}  # as in `moments`
         self.shapes = {name: tuple(variable.shape) for name, variable in self.variables.items()}
         self.counts = [math.prod(shape) for shape in self.shapes.values()]
         self.weight_specs = [tf.TensorSpec(shape) for shape in self.shapes.values()]
+        self.seeds = [v for v in self.model.non_trainable_variables if v.name == "seed_generator_state"]
+
+    def built_again(self, seed: int) -> dict[str, keras.Variable]:
+        return {name: v for name, (_, v) in owners_of(build(self.architecture, self.arguments, seed)).items()}
 
     def using(self, weights: Sequence[tf.Tensor], seed: tf.Tensor | None = None) -> keras.StatelessScope:
         """Inside this scope the model computes with `weights`, and its dropout follows `seed` (2,)."""
         values = list(zip(self.variables.values(), weights, strict=True))
         if seed is not None:
-            generators = self.model.non_trainable_variables
             values += [
-                (state, seed + tf.constant([0, n << 8], tf.int64)) for n, state in enumerate(generators)
+                (state, seed + tf.constant([0, n << 8], tf.int64)) for n, state in enumerate(self.seeds)
             ]
         return keras.StatelessScope(values)
 
@@ -75,14 +119,12 @@ class Network:
 
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
-        rows: list[Layer] = []
-        for path, layer in _walk(self.model):
-            kind = (
-                "RepeatVector" if isinstance(layer, keras.layers.RepeatVector) else getattr(layer, "kind", "")
-            )
-            if kind and not any(path.startswith(f"{row.name}/") for row in rows):
-                rows.append(Layer(path, kind, sum(math.prod(v.shape) for v in layer.trainable_weights)))
-        return tuple(sorted(rows, key=lambda row: row.name == "scores"))
+        rows: dict[str, Layer] = {}
+        for path, layer in layers_in_order(self.model):
+            count = sum(math.prod(v.shape) for owner, v in self.owners.values() if owner is layer)
+            if count or isinstance(layer, keras.layers.RNN | keras.layers.RepeatVector):
+                rows[path] = Layer(path, rows[path].kind if path in rows else _kind(layer), count)
+        return tuple(sorted(rows.values(), key=lambda row: row.name == "scores"))
 
     def _trace(self, function: Callable[..., Any], *specs: Any) -> Any:
         def with_weights(weights: list[tf.Tensor], *inputs: Any) -> Any:
@@ -93,55 +135,61 @@ class Network:
 
     @cached_property
     def encode(self) -> Any:
-        """(weights, source, mask) to (memory, state), for any batch and length."""
-        return self._trace(lambda source, mask: self.model.encode(source, mask)[:2], _IDS, _MASK)
+        """(weights, source) to `Encoded`, for any batch and length."""
+        return self._trace(self.passes.encode, _IDS)
 
     @cached_property
     def step(self) -> Any:
-        """(weights, token, state, memory) to (log-probabilities, state, attention or None)."""
+        """(weights, token, state, memory) to `Stepped`."""
 
-        def step(token: tf.Tensor, state: Any, memory: Any) -> Any:
-            decoded = self.model.step(token, state, memory)
-            return tf.nn.log_softmax(decoded.logits[:, 0]), decoded.state, decoded.attention
+        def step(token: tf.Tensor, state: Any, memory: Any) -> Stepped:
+            logits, *rest = self.passes.step(token, state, memory)
+            return Stepped(tf.nn.log_softmax(logits[:, 0]), *rest)
 
-        def spec(tensor: tf.Tensor | None) -> tf.TensorSpec | None:
+        def spec(tensor: tf.Tensor) -> tf.TensorSpec:
             # A size of 0 is a cache that starts empty and grows.
-            return None if tensor is None else tf.TensorSpec([n or None for n in tensor.shape], tensor.dtype)
+            return tf.TensorSpec([n or None for n in tensor.shape], tensor.dtype)
 
-        memory, state = tf.nest.map_structure(spec, self.encode.outputs)
+        memory, state = tf.nest.map_structure(spec, self.encode.outputs[:2])
         return self._trace(step, tf.TensorSpec([None], tf.int32), state, memory)
 
     def warm_up(self) -> None:
         """Trace `encode` and `step`, and call each once: TensorFlow optimises them at the first call."""
         weights = [np.zeros(shape, np.float32) for shape in self.shapes.values()]
-        token = np.zeros(1, np.int32)
-        memory, state = self.encode(weights, token[None], np.ones((1, 1), bool))
+        token = np.ones(1, np.int32)
+        memory, state, _ = self.encode(weights, token[None])
         self.step(weights, token, state, memory)
 
     @cached_property
     def look(self) -> Any:
-        """(weights, source, fed) to everything that the encoder and the decoder computed on the way."""
+        """(weights, source, fed) to each side's states and gates by layer, the context and the attention."""
+        paths = {id(layer): path for path, layer in named_layers(self.model)}
 
         def look(source: tf.Tensor, fed: tf.Tensor) -> Any:
-            encoded = self.model.encode(source, None)
-            return encoded, self.model.decode(fed, encoded.state, encoded.memory)
+            *sides, handed = self.passes.look(source, fed)
+            states = (
+                {paths[id(way.layer)]: way.quantities for ways in s.traces for way in ways} for s in sides
+            )
+            return *states, tf.concat(handed, axis=1) if handed else None, sides[1].attention
 
         return self._trace(look, _IDS, _IDS)
 
 
-_IDS, _MASK = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None], tf.bool)
+_IDS = tf.TensorSpec([None, None], tf.int32)
 
 
-def with_weights(run: Run) -> Seq2Seq:
-    """A model of its own, holding a copy of the run's weights."""
-    network = Network(run.settings, sizes_of(run.settings, run.facts))
-    for variable, array in zip(network.variables.values(), network.ordered(run.weights), strict=True):
-        variable.assign(array)
-    return network.model
+def _kind(layer: keras.Layer) -> str:
+    sizes = [getattr(layer, name) for name in ("units", "input_dim", "output_dim") if hasattr(layer, name)]
+    return type(layer).__name__ + (f"({', '.join(map(str, sizes))})" if sizes else "")
 
 
 def network_for(settings: Settings, facts: Facts) -> Network:
-    return _network(structure(settings), sizes_of(settings, facts)._replace(steps=1))
+    arguments = build_arguments(settings, facts)
+    if "steps" in arguments and not settings.architecture.own:  # the decoder repeats as often as it needs
+        arguments["steps"] = 1
+    return _network(settings.architecture, tuple(arguments.items()))
 
 
-_network = lru_cache(maxsize=64)(Network)
+@lru_cache(maxsize=64)
+def _network(architecture: Architecture, arguments: tuple[tuple[str, Any], ...]) -> Network:
+    return Network(architecture, dict(arguments))

@@ -11,7 +11,7 @@ import numpy as np
 from s2s.config.settings import Settings
 from s2s.data import metrics
 from s2s.data.dataset import Dataset
-from s2s.engine.decoding import Decoder
+from s2s.engine.decoding import Decoder, Glimpse
 from s2s.engine.scorer import Scorer
 from s2s.runs.run import Ending, Frame, Point, Run
 
@@ -99,12 +99,14 @@ def _attention(decoder: Decoder, scorer: Scorer, row: int, answer: tuple[str, ..
     if decoder.settings.architecture.link != "attention":
         return ""
     rows = np.array([row])
-    steps: list[np.ndarray] = []
+    steps: list[Glimpse] = []
     written = np.array([[scorer.vocabulary.tokens.index(token) for token in answer]])
     decoder.search(
-        decoder.encode(scorer.sources, rows), scorer.targets.lengths[rows], forced=written, attention=steps
+        decoder.encode(scorer.sources, rows), scorer.targets.lengths[rows], forced=written, glimpses=steps
     )
-    weights = np.stack(steps)[:, 0, -1].mean(axis=1)  # (T, S): the top layer, its heads averaged
+    maps = [step.attention for step in steps if step.attention is not None]
+    length = scorer.sources.lengths[row]
+    weights = np.stack(maps)[:, 0, -1, :, :length].mean(axis=1)  # (T, S): the top layer, its heads averaged
     return base64.b64encode((np.nan_to_num(weights) * 255).round().astype(np.uint8).tobytes()).decode()
 
 

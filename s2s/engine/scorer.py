@@ -45,23 +45,20 @@ class Scorer:
         for rows in decoder.chunks(self.sources):
             encoded, targets = decoder.encode(self.sources, rows), self.targets.padded(rows)
             lengths = self.targets.lengths[rows]
-            free: list[Choice] = []
-            found = decoder.search(encoded, decoder.limits(self.sources.lengths[rows]), watch=free.append)
+            free = _Fit(targets)
+            found = decoder.search(encoded, decoder.limits(self.sources.lengths[rows]), watch=free.note)
             wrong = np.flatnonzero(~found.equals(targets, lengths))
             for row, ids in zip(rows[wrong].tolist(), found.best(wrong), strict=True):
                 marked[row] = self.mark(row, ids)
-            real = (np.arange(width := targets.shape[1]) < lengths[:, None]) & (targets >= 0)
-            log_p = np.zeros((len(rows), width, len(self.vocabulary)), np.float32)  # (N, T, V)
-            log_p[:, : len(free)] = _stacked(free[:width])
             if len(wrong):  # where the free run made no mistake, it was fed the truth already
-                fed: list[Choice] = []
-                forced = targets[wrong] if teacher_forced else None
+                fed, forced = _Fit(targets[wrong]), targets[wrong] if teacher_forced else None
                 decoder.search(
-                    rows_of(encoded, wrong), lengths[wrong], 1, forced, fed.append, stop_at_end=False
+                    rows_of(encoded, wrong), lengths[wrong], 1, forced, fed.note, stop_at_end=False
                 )
-                log_p[wrong, : len(fed)] = _stacked(fed)
-            loss -= float(np.take_along_axis(log_p, targets[..., None], axis=2)[..., 0][real].sum())
-            right += int((log_p.argmax(axis=2) == targets)[real].sum())
+                free.log_p[wrong], free.right[wrong] = fed.log_p, fed.right
+            real = (np.arange(targets.shape[1]) < lengths[:, None]) & (targets >= 0)
+            loss -= float(free.log_p[real].sum())
+            right += int(free.right[real].sum())
             tokens += int(real.sum())
         return marked, loss / tokens, right / int(self.targets.lengths.sum())
 
@@ -79,5 +76,16 @@ class Scorer:
         )
 
 
-def _stacked(choices: list[Choice]) -> np.ndarray:
-    return np.stack([choice.log_probabilities[:, 0] for choice in choices], axis=1)
+class _Fit:
+    """Each target's log-probability (N, T), and whether it was the likeliest, noted as decoding goes."""
+
+    def __init__(self, targets: np.ndarray) -> None:
+        self.targets, self.step = targets, 0
+        self.log_p, self.right = np.zeros(targets.shape, np.float32), np.zeros(targets.shape, bool)
+
+    def note(self, choice: Choice) -> None:
+        if self.step < self.targets.shape[1]:
+            log_p, wanted = choice.log_probabilities[:, 0], self.targets[:, self.step]
+            self.log_p[:, self.step] = log_p[np.arange(len(wanted)), wanted]
+            self.right[:, self.step] = log_p.argmax(axis=1) == wanted
+        self.step += 1

@@ -69,7 +69,7 @@ def search(
             gains = np.where(finished[..., None], np.where(symbols == 0, 0, -np.inf), gains)
         totals = scores[..., None] + gains
         flat = totals.reshape(count, -1)
-        picks = flat.argmax(axis=1)[:, None] if width == 1 else _largest(flat, width)
+        picks = flat.argmax(axis=1)[:, None] if width == 1 else largest(flat, width)
         parents, tokens, scores = (
             picks // len(symbols),
             (picks % len(symbols)).astype(np.int32),
@@ -91,7 +91,7 @@ def search(
     return Found(np.stack(paths[::-1], axis=-1), lengths, scores)
 
 
-def _largest(values: np.ndarray, count: int) -> np.ndarray:
+def largest(values: np.ndarray, count: int) -> np.ndarray:
     some = np.argpartition(-values, count - 1, axis=1)[:, :count]
     order = np.argsort(-np.take_along_axis(values, some, axis=1), axis=1, kind="stable")
     return np.take_along_axis(some, order, axis=1)

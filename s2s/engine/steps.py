@@ -27,13 +27,13 @@ class Shape(NamedTuple):
     padded: bool
     smoothed: bool
     clipped: bool
+    own_feed: bool  # the decoder is fed its own predictions
 
 
 class Block(NamedTuple):
     """The next steps' batches and numbers, one row a step."""
 
     source: Any  # (steps, B, S)
-    source_lengths: Any  # (steps, B)
     fed: Any  # (steps, B, T): the target, shifted right behind the start token
     target: Any  # (steps, B x T)
     shares: Any  # (steps, B x T): each token's part in the step's mean loss; padding has none
@@ -70,12 +70,11 @@ def _trace(network: Network, shape: Shape) -> Any:
     tokens = shape.batch * shape.target
 
     def gradient(flat: tf.Tensor, block: Block, n: tf.Tensor, smoothing: tf.Tensor) -> Any:
-        source, source_lengths, fed, target, shares = (tf.gather(rows, n) for rows in block[:5])
-        mask = tf.sequence_mask(source_lengths, shape.source) if shape.padded else None
+        source, fed, target, shares = (tf.gather(rows, n) for rows in block[:4])
         parts = tf.split(flat, network.counts)
         weights = [tf.reshape(part, s) for part, s in zip(parts, network.shapes.values(), strict=True)]
         with network.using(weights, _step_seed(block.seed, n)):
-            logits = network.model.unroll(source, mask, fed, training=True)  # (B, T, V)
+            logits = network.passes.unroll(source, fed, shape.padded, shape.own_feed)  # (B, T, V)
 
         # One row for each symbol, (V, B x T): sums over a few symbols then run along long rows.
         symbols = logits.shape[-1]
@@ -109,7 +108,6 @@ def _trace(network: Network, shape: Shape) -> Any:
     flat = tf.TensorSpec([sum(network.counts)])
     specs = Block(
         source=tf.TensorSpec([BLOCK, shape.batch, shape.source], tf.int32),
-        source_lengths=tf.TensorSpec([BLOCK, shape.batch], tf.int32),
         fed=tf.TensorSpec([BLOCK, shape.batch, shape.target], tf.int32),
         target=tf.TensorSpec([BLOCK, tokens], tf.int32),
         shares=tf.TensorSpec([BLOCK, tokens]),

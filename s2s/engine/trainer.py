@@ -28,19 +28,22 @@ class Feed:
     """A dataset's training examples as numbers, cut into the blocks that the compiled steps take."""
 
     def __init__(self, settings: Settings, data: Dataset) -> None:
-        self.settings, self.start = settings, data.facts.start_token(settings)
+        self.settings, self.facts, self.start = settings, data.facts, data.facts.start_token(settings)
         self.sources = data.facts.encode_sources(settings, data.sources)
         self.targets = data.facts.encode_targets(settings, data.targets)
         lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)
         self.padded = not settings.task_spec.same_length or len(settings.lengths) > 1
         by_length = (
-            not settings.task_spec.generated and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
+            not settings.task_spec.generated
+            and settings.architecture.skips_padding
+            and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
         )
         self.batches = plan.Batches(lengths, settings.batch_size, settings.seed, by_length)
 
     def shape(self, widths: list[int]) -> Shape:
         smoothed, clipped = self.settings.label_smoothing > 0, self.settings.clip > 0
-        return Shape(self.settings.batch_size, widths[0], widths[1], self.padded, smoothed, clipped)
+        own_feed = self.settings.architecture.feed == "own"
+        return Shape(self.settings.batch_size, widths[0], widths[1], self.padded, smoothed, clipped, own_feed)
 
     def block(self, run: Run, most: int) -> tuple[Shape, Block]:
         settings = self.settings
@@ -62,8 +65,7 @@ class Feed:
             return whole
 
         return self.shape(widths), Block(
-            source=filled(self.sources.padded(rows, widths[0]), np.int32),
-            source_lengths=filled(self.sources.lengths.take(rows), np.int32),
+            source=filled(self.facts.source_rows(settings, self.sources, rows, widths[0]), np.int32),
             fed=filled(fed, np.int32),
             target=filled(target.reshape(real.shape), np.int32),
             shares=filled(real / lengths.sum(axis=1, keepdims=True, dtype=np.float32), np.float32),
@@ -83,7 +85,7 @@ def begin(settings: Settings, data: Dataset) -> Run:
         facts=data.facts,
         layers=network.layers,
         segments=(Segment(settings.epochs * steps_per_epoch(settings, data.facts.training_count)),),
-        arrays=Arrays(initial_weights(network.shapes, settings)),
+        arrays=Arrays(initial_weights(network, settings.seed)),
     )
 
 

@@ -3,50 +3,87 @@
 Each decoder state scores every source position, by a dot product (Luong, Pham and Manning, 2015) or by a
 small network (additive: Bahdanau, Cho and Bengio, 2015), and reads their weighted mean. The source need
 not fit in one state. It fails beyond the trained lengths, where it has not learned to tell positions apart.
+Shapes: B batch, S source length, T target length, H hidden, V vocabulary.
 """
 
-from typing import Any, NamedTuple
+import warnings
 
-import tensorflow as tf
+import keras
+from keras import ops
 
-from s2s.config.settings import Settings
-from s2s.models.base import Decoded, Encoded, Mask, Sizes
-from s2s.models.layers import Dense, Dropout, masked_softmax
-from s2s.models.teacher_forced import TeacherForced
+# Keras warns that a recurrent layer does not pass its mask on. Here each layer is handed the mask itself.
+warnings.filterwarnings("ignore", r"Layer '\w*encoder_\d' .* mask")
 
-
-class Memory(NamedTuple):
-    keys: tf.Tensor  # (B, S, H): what each position is found by
-    values: tf.Tensor  # (B, S, H or 2H): what is read from it
-    allowed: tf.Tensor | None  # (B, 1, S)
+CELLS = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU}
 
 
-class Attention(TeacherForced):
-    def __init__(self, settings: Settings, sizes: Sizes) -> None:
-        super().__init__(settings, sizes)
-        self.hidden, self.additive = settings.hidden, settings.attention == "additive"
-        self.keys = Dense(settings.hidden, use_bias=False, name="attention_keys")
-        if self.additive:
-            self.queries = Dense(settings.hidden, name="attention_queries")
-            self.energy = Dense(1, use_bias=False, name="attention_energy")
-        self.combine = Dense(settings.hidden, "tanh", name="combine")
-        self.dropout = Dropout(settings.dropout)
+def build(
+    source_symbols,
+    fed_symbols,
+    target_symbols,
+    hidden=48,
+    attention="dot",
+    bidirectional=True,
+    cell="lstm",
+    layers=1,
+    input="one-hot",
+    embedding_size=32,
+    dropout=0.0,
+    padding=-1,
+):
+    source = keras.Input((None,), dtype="int32", name="source")  # (B, S)
+    fed = keras.Input((None,), dtype="int32", name="fed")  # (B, T): the start token, then the output so far
+    real = ops.not_equal(source, padding)  # (B, S): false where a short source was filled up
 
-    def encode(self, source: tf.Tensor, mask: Mask, training: bool = False) -> Encoded:
-        values, state, traces = self.read(source, mask, training)  # (B, S, H or 2H): every position is kept
-        return Encoded(
-            Memory(self.keys(values), values, None if mask is None else mask[:, None]), state, traces
-        )
+    x = vectors(source, source_symbols, input, embedding_size, dropout, "source_tokens")  # (B, S, features)
+    values, states = encode(x, real, hidden, cell, layers, bidirectional, dropout)  # every position is kept
 
-    def decode(self, fed: tf.Tensor, state: Any, memory: Memory, training: bool = False) -> Decoded:
-        x = self.decoder_input(fed, training)  # (B, T, features)
-        queries, state, traces = self.decoder.run(x, state, training=training)  # (B, T, H)
-        if self.additive:
-            pairs = self.queries(queries)[:, :, None] + memory.keys[:, None]  # (B, T, S, H)
-            match = self.energy(tf.tanh(pairs))[..., 0]  # (B, T, S)
+    x = vectors(fed, fed_symbols, input, embedding_size, dropout, "fed_tokens")  # (B, T, features)
+    for n, state in enumerate(states, 1):
+        layer = CELLS[cell](hidden, return_sequences=True, name=f"decoder_{n}")
+        x = keras.layers.Dropout(dropout)(layer(x, initial_state=state))  # (B, T, H)
+
+    match = score(x, values, hidden, attention)  # (B, T, S)
+    match = ops.where(real[:, None], match, -1e9)  # padding gets no weight
+    weights = keras.layers.Softmax(name="source_weights")(match)  # (B, T, S); each row sums to one
+    context = ops.matmul(weights, values)  # (B, T, H or 2H)
+
+    x = keras.layers.Dense(hidden, "tanh", name="combine")(ops.concatenate([x, context], axis=-1))
+    logits = keras.layers.Dense(target_symbols, name="scores")(keras.layers.Dropout(dropout)(x))  # (B, T, V)
+    return keras.Model((source, fed), logits, name="attention")
+
+
+def score(queries, values, hidden, attention):
+    """How well each decoder state (B, T, H) matches each source position (B, S, H or 2H): (B, T, S)."""
+    keys = keras.layers.Dense(hidden, use_bias=False, name="attention_keys")(values)  # (B, S, H)
+    if attention == "additive":
+        queries = keras.layers.Dense(hidden, name="attention_queries")(queries)
+        pairs = ops.tanh(keys[:, None] + queries[:, :, None])  # (B, T, S, H)
+        return keras.layers.Dense(1, use_bias=False, name="attention_energy")(pairs)[:, :, :, 0]
+    return ops.einsum("bth,bsh->bts", queries, keys) / hidden**0.5
+
+
+def encode(x, real, hidden, cell, layers, bidirectional, dropout):
+    """The top layer's output at every position (B, S, H or 2H), and each layer's last state."""
+    states = []
+    for n in range(1, layers + 1):
+        layer = CELLS[cell](hidden, return_sequences=True, return_state=True, name=f"encoder_{n}")
+        if bidirectional:
+            x, *both = keras.layers.Bidirectional(layer, name=layer.name)(x, mask=real)
+            half = len(both) // 2  # the two directions' states are added, so the decoder needs only H units
+            state = [both[part] + both[half + part] for part in range(half)]
         else:
-            match = tf.matmul(queries, memory.keys, transpose_b=True) / self.hidden**0.5  # (B, T, S)
-        weights = masked_softmax(match, memory.allowed)  # (B, T, S); each row sums to one
-        context = tf.matmul(weights, memory.values)  # (B, T, H or 2H)
-        x = self.dropout(self.combine(tf.concat([queries, context], axis=-1)), training=training)  # (B, T, H)
-        return Decoded(self.scores(x), state, traces, weights[:, None, None])
+            x, *state = layer(x, mask=real)
+        x = keras.layers.Dropout(dropout)(x)
+        states.append(state)
+    return x, states
+
+
+def vectors(ids, symbols, input, size, dropout, name):
+    """Token numbers (B, T) as vectors (B, T, features). An unknown token is -1, and enters as a blank."""
+    if input == "one-hot":
+        return ops.one_hot(ids, symbols)
+    if input == "number":
+        return ops.cast(ids, "float32")[:, :, None]
+    x = keras.layers.Embedding(symbols, size, name=name)(ids)
+    return keras.layers.Dropout(dropout)(ops.where(ids[:, :, None] >= 0, x, 0.0))

@@ -3,72 +3,112 @@
 After Ray Chowdhury and Caragea, "Monotonic Location Attention for Length Generalization" (2023). A gate
 picks the direction, and each step moves the pointer on by up to one place. Nothing depends on how long the
 source is, so a walk learned on 10 digits holds for 500. It fails where the answer is no such walk.
+Shapes: B batch, S source length, T target length, H hidden, V vocabulary.
 """
 
-from typing import Any, NamedTuple
+import warnings
 
+import keras
 import tensorflow as tf
+from keras import ops
 
-from s2s.config.settings import Settings
-from s2s.models.base import Decoded, Encoded, Mask, Sizes
-from s2s.models.layers import Dense, masked_softmax
-from s2s.models.teacher_forced import TeacherForced
+# Keras warns that a recurrent layer does not pass its mask on. Here each layer is handed the mask itself.
+warnings.filterwarnings("ignore", r"Layer '\w*encoder_\d' .* mask")
 
+CELLS = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU}
 SHARPNESS = 5.0  # pushes the gate and the moves towards exactly 0 or 1
 NARROWEST = 0.27
 
 
-class Memory(NamedTuple):
-    values: tf.Tensor  # (B, S, 2H), in the order of the walk
-    forwards: tf.Tensor  # (B, 1, 1): the gate
-    mirror: tf.Tensor  # (B, S): each position's opposite within the unpadded source
-    allowed: Mask
+def build(
+    source_symbols,
+    fed_symbols,
+    target_symbols,
+    hidden=32,
+    cell="lstm",
+    layers=1,
+    input="one-hot",
+    embedding_size=32,
+    dropout=0.0,
+    padding=-1,
+):
+    source = keras.Input((None,), dtype="int32", name="source")  # (B, S)
+    fed = keras.Input((None,), dtype="int32", name="fed")  # (B, T): the start token, then the output so far
+    real = ops.not_equal(source, padding)  # (B, S): false where a short source was filled up
+
+    x = vectors(source, source_symbols, input, embedding_size, dropout, "source_tokens")  # (B, S, features)
+    values, states = encode(x, real, hidden, cell, layers, dropout)  # (B, S, 2H)
+
+    # A decoder with a long memory learns to count, and its walk can stall past the trained lengths.
+    short_memory = {"unit_forget_bias": False} if cell == "lstm" else {}
+    x = vectors(fed, fed_symbols, input, embedding_size, dropout, "fed_tokens")  # (B, T, features)
+    for n, state in enumerate(states, 1):
+        layer = CELLS[cell](hidden, return_sequences=True, name=f"decoder_{n}", **short_memory)
+        x = keras.layers.Dropout(dropout)(layer(x, initial_state=state))  # (B, T, H)
+
+    forwards = ops.sigmoid(SHARPNESS * keras.layers.Dense(1, name="direction")(states[-1][0]))[:, None]
+    move, width = ops.split(keras.layers.Dense(2, name="move_and_width")(x), 2, axis=-1)  # each (B, T, 1)
+    move, width = ops.sigmoid(SHARPNESS * move), ops.relu(width) + NARROWEST
+
+    ones = ops.cast(real, "float32")[:, None]  # (B, 1, S)
+    from_start = ops.cumsum(ones, axis=2) - 1  # 0, 1, ..., n - 1
+    from_end = ops.sum(ones, axis=2, keepdims=True) - 1 - from_start  # n - 1, ..., 1, 0
+    centre, _ = Pointer()(move, width, from_start, real[:, None])  # (B, T, 1)
+    ahead, back = (bell(places, centre, width, real[:, None]) for places in (from_start, from_end))
+    weights = keras.layers.Identity(name="source_weights")(forwards * ahead + (1 - forwards) * back)
+    context = ops.matmul(weights, values)  # (B, T, S) by (B, S, 2H)
+
+    x = keras.layers.Dense(hidden, "tanh", name="combine")(context)  # (B, T, H)
+    logits = keras.layers.Dense(target_symbols, name="scores")(x)  # (B, T, V)
+    return keras.Model((source, fed), logits, name="location_attention")
 
 
-class LocationAttention(TeacherForced):
-    def __init__(self, settings: Settings, sizes: Sizes) -> None:
-        super().__init__(settings, sizes)
-        self.direction = Dense(1, name="direction")
-        self.walk = Dense(2, name="move_and_width")
-        self.combine = Dense(settings.hidden, "tanh", name="combine")
+def bell(places, centre, width, real):
+    """Weights on the source's places that sum to one, and are highest at `centre`."""
+    return ops.softmax(ops.where(real, -0.5 * ops.square((places - centre) / width), -1e30))
 
-    def encode(self, source: tf.Tensor, mask: Mask, training: bool = False) -> Encoded:
-        values, state, traces = self.read(source, mask, training)  # (B, S, 2H)
-        real = tf.ones_like(source) if mask is None else tf.cast(mask, tf.int32)  # (B, S)
-        mirror = tf.cumsum(real, axis=1, exclusive=True, reverse=True)  # (B, S): n - 1, ..., 1, 0
-        forwards = tf.sigmoid(SHARPNESS * self.direction(state[-1][0]))[:, None]  # (B, 1, 1)
-        backwards = tf.matmul(tf.one_hot(mirror, tf.shape(source)[1]), values)  # (B, S, 2H)
-        values = forwards * values + (1 - forwards) * backwards
-        pointer = tf.zeros_like(forwards[:, 0]) - 1  # (B, 1): one move before the first position
-        return Encoded(Memory(values, forwards, mirror, mask), (state, pointer), traces)
 
-    def decode(self, fed: tf.Tensor, state: Any, memory: Memory, training: bool = False) -> Decoded:
-        state, pointer = state
-        x, state, traces = self.decoder.run(self.decoder_input(fed, training), state, training=training)
-        move, width = tf.split(tf.transpose(self.walk(x), [1, 0, 2]), 2, axis=-1)  # each (T, B, 1)
-        move, width = tf.sigmoid(SHARPNESS * move), tf.nn.relu(width) + NARROWEST
-        places = tf.range(tf.shape(memory.values)[1], dtype=tf.float32)  # (S,)
+@keras.saving.register_keras_serializable("location_attention")
+class Pointer(keras.layers.Layer):
+    """Where each step looks (B, T, 1), and how far the walk has come after the last (B, 1)."""
 
-        def attend(centre: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
-            return masked_softmax(-0.5 * tf.square((places - centre) / width), memory.allowed)  # (..., B, S)
-
-        def advance(pointer: tf.Tensor, step: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+    def call(self, move, width, places, real, initial_state=None):
+        def step(before, now):
+            (walked, _), (move, width) = before, now
+            centre = walked - 1 + move  # the walk starts one move before the first place
+            weights = bell(places[:, 0], centre, width, real[:, 0])  # (B, S)
             # The pointer settles on the mean attended place, so small errors do not add up.
-            return tf.reduce_sum(attend(pointer + step[0], step[1]) * places, axis=-1, keepdims=True)
+            return 1 + ops.sum(weights * places[:, 0], axis=1, keepdims=True), centre
 
-        if fed.shape[1] == 1:
-            after = advance(pointer, (move[0], width[0]))[None]
-        else:
-            after = tf.scan(advance, (move, width), pointer)  # (T, B, 1)
-        before = tf.concat([pointer[None], after[:-1]], axis=0)  # (T, B, 1)
-        weights = tf.transpose(attend(before + move, width), [1, 0, 2])  # (B, T, S)
-        context = tf.matmul(weights, memory.values)  # (B, T, 2H)
-        logits = self.scores(self.combine(context))  # (B, T, V)
-        return Decoded(logits, (state, after[-1]), traces, on_source(weights, memory)[:, None, None])
+        walked = initial_state[0] if initial_state else ops.zeros_like(move[:, 0])
+        if move.shape[1] == 1:  # one step of decoding needs no loop
+            walked, centre = step((walked, None), (move[:, 0], width[:, 0]))
+            return centre[:, None], walked
+        steps = ops.swapaxes(move, 0, 1), ops.swapaxes(width, 0, 1)  # each (T, B, 1)
+        walked, centres = tf.scan(step, steps, (walked, walked))
+        return ops.swapaxes(centres, 0, 1), walked[-1]
+
+    def compute_output_shape(self, move_shape):
+        return move_shape, (move_shape[0], 1)
 
 
-def on_source(weights: tf.Tensor, memory: Memory) -> tf.Tensor:
-    """The same weights, on the source as it was typed and not in the order of the walk."""
-    mirrored = tf.gather(weights, memory.mirror, axis=2, batch_dims=1)  # (B, T, S)
-    weights = memory.forwards * weights + (1 - memory.forwards) * mirrored
-    return weights if memory.allowed is None else tf.where(memory.allowed[:, None], weights, 0.0)
+def encode(x, real, hidden, cell, layers, dropout):
+    """The top layer's output at every position (B, S, 2H), and each layer's last state."""
+    states = []
+    for n in range(1, layers + 1):
+        layer = CELLS[cell](hidden, return_sequences=True, return_state=True, name=f"encoder_{n}")
+        x, *both = keras.layers.Bidirectional(layer, name=layer.name)(x, mask=real)
+        x = keras.layers.Dropout(dropout)(x)
+        half = len(both) // 2  # the two directions' states are added, so the decoder needs only H units
+        states.append([both[part] + both[half + part] for part in range(half)])
+    return x, states
+
+
+def vectors(ids, symbols, input, size, dropout, name):
+    """Token numbers (B, T) as vectors (B, T, features). An unknown token is -1, and enters as a blank."""
+    if input == "one-hot":
+        return ops.one_hot(ids, symbols)
+    if input == "number":
+        return ops.cast(ids, "float32")[:, :, None]
+    x = keras.layers.Embedding(symbols, size, name=name)(ids)
+    return keras.layers.Dropout(dropout)(ops.where(ids[:, :, None] >= 0, x, 0.0))

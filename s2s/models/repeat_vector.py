@@ -3,61 +3,64 @@
 The encoder's last output is the context vector, and the decoder is given it again at every step (the idea
 of Cho et al., "Learning Phrase Representations using RNN Encoder-Decoder", 2014, less the fed-back token).
 The decoder never sees what it wrote, and the whole source must fit in H numbers, so long inputs fail.
+Shapes: B batch, S source length, T target length, H hidden, V vocabulary.
 """
 
+import warnings
+
 import keras
-import tensorflow as tf
+from keras import ops
 
-from s2s.config.settings import Settings
-from s2s.models.base import Decoded, Encoded, Mask, Seq2Seq, Sizes
-from s2s.models.cells import State
-from s2s.models.layers import Dense, Dropout, tokens
-from s2s.models.recurrent import Recurrent
+# Keras warns that a recurrent layer does not pass its mask on. Here each layer is handed the mask itself.
+warnings.filterwarnings("ignore", r"Layer '\w*layer_\d' .* mask")
+
+CELLS = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU}
 
 
-class RepeatVector(keras.Sequential, Seq2Seq):
-    def __init__(self, settings: Settings, sizes: Sizes) -> None:
-        def side(name: str, ends_in_sequence: bool) -> list[keras.Layer]:
-            layers = []
-            for level in range(1, settings.layers + 1):
-                sequences = ends_in_sequence or level < settings.layers
-                layers.append(
-                    Recurrent(settings.hidden, settings.cell, False, sequences, name=f"{name}_{level}")
-                )
-                layers.append(Dropout(settings.dropout))
-            return layers
+def build(
+    source_symbols,
+    fed_symbols,
+    target_symbols,
+    hidden=64,
+    steps=5,
+    cell="lstm",
+    layers=1,
+    input="one-hot",
+    embedding_size=32,
+    dropout=0.0,
+    padding=-1,
+):
+    """The model takes the source alone, and writes `steps` tokens. No weight depends on `steps`."""
+    source = keras.Input((None,), dtype="int32", name="source")  # (B, S)
+    real = ops.not_equal(source, padding)  # (B, S): false where a short source was filled up
+    x = vectors(source, source_symbols, input, embedding_size, dropout, "source_tokens")  # (B, S, features)
+    for n in range(1, layers + 1):
+        x = CELLS[cell](hidden, return_sequences=n < layers, name=f"layer_{n}")(x, mask=real)
+        x = keras.layers.Dropout(dropout)(x)
+    encoder = keras.Model(source, x, name="encoder")
 
-        super().__init__(
-            [
-                tokens(settings, sizes.source, "source_tokens"),  # (B, S, features)
-                *side("encoder", ends_in_sequence=False),  # (B, H)
-                keras.layers.RepeatVector(sizes.steps, name="repeat"),  # (B, T, H)
-                *side("decoder", ends_in_sequence=True),  # (B, T, H)
-                Dense(sizes.target, name="scores"),  # (B, T, V)
-            ]
-        )
-        self.depth = settings.layers
+    decoder = []
+    for n in range(1, layers + 1):
+        decoder.append(CELLS[cell](hidden, return_sequences=True, name=f"decoder_{n}"))
+        decoder.append(keras.layers.Dropout(dropout))
 
-    # Called as it stands, the Sequential gives `sizes.steps` outputs. The two methods below walk the same
-    # layers, so that padding is skipped and the vector is repeated as often as the output needs.
+    return keras.Sequential(
+        [
+            keras.Input((None,), dtype="int32"),  # (B, S)
+            encoder,  # (B, H): the context vector
+            keras.layers.RepeatVector(steps, name="repeat"),  # (B, T, H)
+            *decoder,  # (B, T, H)
+            keras.layers.Dense(target_symbols, name="scores"),  # (B, T, V)
+        ],
+        name="repeat_vector",
+    )
 
-    def encode(self, source: tf.Tensor, mask: Mask, training: bool = False) -> Encoded:
-        x, traces = self.layers[0](source, training=training), []  # (B, S, features)
-        for layer, dropout in self._side(1):
-            traces.append(trace := layer.run(x, mask=mask))
-            x = dropout(trace.outputs if layer.return_sequences else trace.last[0], training=training)
-        state = tuple(layer.zero_state(x) for layer, _ in self._side(2 * self.depth + 2))
-        return Encoded(memory=x, state=state, traces=tuple(traces))  # memory (B, H): the context vector
 
-    def decode(
-        self, fed: tf.Tensor, state: tuple[State, ...], memory: tf.Tensor, training: bool = False
-    ) -> Decoded:
-        x, traces = memory[:, None, :] + tf.zeros_like(fed, tf.float32)[..., None], []  # (B, T, H): repeated
-        for (layer, dropout), before in zip(self._side(2 * self.depth + 2), state, strict=True):
-            traces.append(trace := layer.run(x, before))
-            x = dropout(trace.outputs, training=training)  # (B, T, H)
-        return Decoded(self.layers[-1](x), tuple(trace.last for trace in traces), tuple(traces))
-
-    def _side(self, first: int) -> list[tuple[Recurrent, Dropout]]:
-        layers = self.layers[first : first + 2 * self.depth]
-        return list(zip(layers[::2], layers[1::2], strict=True))
+def vectors(ids, symbols, input, size, dropout, name):
+    """Token numbers (B, T) as vectors (B, T, features). An unknown token is -1, and enters as a blank."""
+    if input == "one-hot":
+        return ops.one_hot(ids, symbols)
+    if input == "number":
+        return ops.cast(ids, "float32")[:, :, None]
+    x = keras.layers.Embedding(symbols, size, name=name)(ids)
+    return keras.layers.Dropout(dropout)(ops.where(ids[:, :, None] >= 0, x, 0.0))

@@ -12,10 +12,11 @@ import safetensors
 import safetensors.numpy
 
 from s2s.errors import Refusal
+from s2s.runs import migrations
 from s2s.runs.files import write_atomically
 from s2s.runs.run import Arrays, Run
 
-FORMAT, VERSION = "seq2seq-lab", 1
+FORMAT, VERSION = "seq2seq-lab", 2
 SUFFIX = ".safetensors"
 MOST_PARAMETERS = 60_000_000
 MOST_SYMBOLS = 30_000
@@ -50,7 +51,7 @@ def load(path: Path, arrays: bool = True, most_parameters: int = MOST_PARAMETERS
     label = name or path.name
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            run = _record(file.metadata() or {}, label)
+            version, run = _record(file.metadata() or {}, label)
             slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
             shapes = {name: tuple(part.get_shape()) for name, part in slices.items()}
             if any(part.get_dtype() != "F32" for part in slices.values()):
@@ -65,10 +66,8 @@ def load(path: Path, arrays: bool = True, most_parameters: int = MOST_PARAMETERS
         raise Refusal(f"{label} cannot be read: there is no such file, or it is not permitted.") from None
     if not all(np.isfinite(array).all() for array in tensors.values()):
         raise _damaged(label, "some of its weights are not numbers")
-    return replace(
-        run,
-        arrays=Arrays(_under("weights/", tensors), tensors.get("moments"), _under("best/", tensors) or None),
-    )
+    stored = Arrays(_under("weights/", tensors), tensors.get("moments"), _under("best/", tensors) or None)
+    return replace(run, arrays=migrations.arrays(stored, run, version))
 
 
 def _under(prefix: str, named: dict[str, Any]) -> dict[str, Any]:
@@ -79,25 +78,27 @@ def _damaged(name: str, why: str) -> Refusal:
     return Refusal(f"{name} is damaged: {why}.")
 
 
-def _record(metadata: dict[str, str], name: str) -> Run:
+def _record(metadata: dict[str, str], name: str) -> tuple[int, Run]:
     import pydantic
 
     if metadata.get("format") != FORMAT:
         raise Refusal(f"{name} is a safetensors file, but not a run saved by Seq2Seq Lab.")
-    if metadata.get("version") != str(VERSION):
+    if metadata.get("version") not in [*map(str, range(1, VERSION + 1))]:
         raise Refusal(
             f"{name} was saved in a newer format ({metadata.get('version', '')[:10]}) than this Seq2Seq Lab "
             f"reads ({VERSION}), so upgrade to open it."
         )
     try:
-        return _schema().validate_json(f"[{metadata.get('run')}]")[0]
+        version = int(metadata["version"])
+        text = migrations.record(metadata.get("run", ""), version)
+        return version, _schema().validate_json(f"[{text}]")[0]
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"][1:]))[:60] or "description"
         cause = first["msg"].removeprefix("Value error, ").rstrip(".")
         raise _damaged(name, f"its {where} cannot be used ({cause})") from None
-    except IndexError:
-        raise _damaged(name, "its description is empty") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise _damaged(name, "its description is not that of a run") from None
 
 
 def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_parameters: int) -> None:

@@ -1,15 +1,22 @@
 """The views show what the model really computed."""
 
 import itertools
+import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import s2s
 from s2s.config.catalogue import MODELS
-from s2s.engine import inspection
+from s2s.data import dataset
+from s2s.data.vocabulary import END, Vocabulary
+from s2s.engine import inspection, trainer
+from s2s.engine.decoding import Decoder
+from s2s.engine.scorer import Scorer
 from s2s.experiments import scoring
 from s2s.runs import summary
+from s2s.runs.defaults import resolve
 from s2s.views.inspecting import frame_map
 
 SOURCE = "8 4 2 3 7 1 5"  # longer than was trained on, so that the models are unsure
@@ -48,7 +55,7 @@ def test_both_directions_of_a_labeller_are_shown_in_the_order_of_the_source():
     run = run_of("bidirectional")
     inside = inspection.inside(run, None, SOURCE)
     states = np.concatenate(
-        [inside.encoder[f"reader/{way}_1"]["hidden state"] for way in ("forward", "backward")], 1
+        [inside.encoder[f"reader_1/{way}"]["hidden state"] for way in ("forward", "backward")], 1
     )
     labels = (states @ run.weights["scores/kernel"] + run.weights["scores/bias"]).argmax(1)
     assert tuple(map(str, labels)) == inside.decoding.written
@@ -91,6 +98,32 @@ def test_a_wide_beam_equals_exhaustive_search_with_a_real_model():
         beam = inspection.beam(model.run, " ".join(map(str, source)), 100)
         assert beam.best == " ".join(map(str, outputs[totals.argmax()]))
         assert beam.steps[-1][0].probability == pytest.approx(totals.max(), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "look",
+    [
+        lambda run: inspection.beam(run, "1+1", 4),
+        lambda run: inspection.inside(run, None, "1+1"),
+        lambda run: inspection.what_if(run, None, "1+1", 0, ""),
+        lambda run: Scorer(run.settings, run.facts, {"1+1": ("2" * 200,)}).validate(Decoder(run)),
+    ],
+    ids=["beam", "inside", "what if", "validation"],
+)
+def test_no_look_keeps_every_steps_scores(look):
+    steps, symbols = 200, 10_000
+    data = dataset.generate(settings := resolve({"task": "addition", "hidden": 4, "examples": 100}))
+    vocabulary = Vocabulary(tuple(map(str, range(symbols))), marks=True)
+    facts = replace(data.facts, target_vocabulary=vocabulary, longest_target=steps)
+    run = trainer.begin(settings, replace(data, facts=facts))
+    run.weights["scores/bias"][END] = -99  # so that it writes to the cap
+    inspection.inside(replace(run, facts=replace(facts, longest_target=1)), None, "1+1")  # traced by now
+    tracemalloc.start()
+    try:
+        look(run)
+        assert tracemalloc.get_traced_memory()[1] < 4 * steps * symbols / 2
+    finally:
+        tracemalloc.stop()
 
 
 def test_every_failure_found_is_one_and_none_found_says_how_many_were_tried():

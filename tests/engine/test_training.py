@@ -38,22 +38,31 @@ def test_slicing_stopping_and_saving_change_no_bit(tmp_path):
     assert not same_weights(whole, s2s.train(**SMALL, dropout=0.3, length="2-5", seed=1).run)
 
 
-def test_steps_equal_those_of_keras_adamw_and_padding_never_counts():
+@pytest.mark.parametrize("smoothing", [0, 0.3])
+def test_steps_equal_those_of_keras_adamw_and_padding_never_counts(smoothing):
     import keras
     import tensorflow as tf
 
-    run, data = begun(task="addition", schedule="constant", batch_size=16, clip=0.1, weight_decay=0.5)
+    run, data = begun(
+        task="addition",
+        schedule="constant",
+        batch_size=16,
+        clip=0.1,
+        weight_decay=0.5,
+        label_smoothing=smoothing,
+    )
     model, feed = s2s.Trained(run).keras_model(), Feed(run.settings, data)
     optimiser = keras.optimizers.AdamW(run.settings.learning_rate, 0.5, beta_2=0.99, global_clipnorm=0.1)
     _, block = feed.block(run, plan.next_point(run))
     losses, hits, sequence_hits = [], [], []
-    for source, lengths, _, target in list(zip(*block[:4], strict=True))[: plan.next_point(run)]:
+    for source, _, target in list(zip(*block[:3], strict=True))[: plan.next_point(run)]:
         target = target.reshape(len(source), -1)
         fed, real = np.pad(target[:, :-1], [(0, 0), (1, 0)], constant_values=feed.start), target != 0
         with tf.GradientTape() as tape:
-            logits = model.unroll(source, tf.sequence_mask(lengths, source.shape[1]), fed)
+            logits = model((source, fed))
             each = keras.losses.sparse_categorical_crossentropy(target, logits, from_logits=True)[real]
-            loss = tf.reduce_mean(each)
+            truth = tf.one_hot(target, logits.shape[-1])
+            loss = tf.reduce_mean(keras.losses.categorical_crossentropy(truth, logits, True, smoothing)[real])
         losses += each.numpy().tolist()
         right = logits.numpy().argmax(axis=-1) == target
         hits += right[real].tolist()
@@ -72,7 +81,7 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts():
 def test_the_tally_counts_right_tokens_and_whole_sequences_but_no_padding():
     shares = np.array([[1, 1, 1, 1, 1, 0], [1, 0, 0, 1, 1, 1], [1] * 6], np.float32)
     behind = np.array([[-1, -2, 0, 0, 0, -9], [0, -9, -9, 0, 0, -3], [-9] * 6], np.float32)
-    block = steps.Block(None, None, np.zeros((3, 2, 3)), None, shares, None, count=2, seed=None)
+    block = steps.Block(None, np.zeros((3, 2, 3)), None, shares, None, count=2, seed=None)
     loss, *counts = steps.tally((10.0, 100, 200, 30, 40), block, behind, np.full((3, 6), np.e, np.float32))
     assert loss == pytest.approx(10 + 9 + 1 + 2 + 3)
     assert counts == [106, 209, 32, 44]
@@ -92,6 +101,27 @@ def test_early_stopping_keeps_the_weights_with_the_lowest_held_out_loss():
     assert model.run.ending == "early"
     assert model.run.epoch == best["epoch"] + 3
     assert model.score.token_accuracy == best["val_token_accuracy"]
+
+
+def test_keeping_the_best_epoch_answers_with_that_epochs_weights():
+    run, data = begun(examples=200, epochs=8, learning_rate=0.5, schedule="constant", keep_best=True)
+    after = [run := trainer.advance(run, data, run.steps_per_epoch) for _ in range(8)]
+    ranks = [(row["val_exact_match"], -row["val_character_error_rate"], row["epoch"]) for row in run.history]
+    best = max(ranks)[2]
+    assert run.answering_epoch == best < 8
+    assert same_weights(run, after[best - 1].arrays)
+    assert run.score.token_accuracy == run.history[best - 1]["val_token_accuracy"]
+
+
+def test_batches_by_length_hold_every_example_whole_with_far_less_padding():
+    lengths = np.random.default_rng(0).integers(1, 50, (640, 1)).repeat(2, axis=1)
+    batches, taken, cells = plan.Batches(lengths, 8, 0, by_length=True), [], 0
+    while len(taken) < 80:
+        rows, widths = batches.take(len(taken), 80)
+        assert (lengths[rows] <= widths).all()
+        taken, cells = [*taken, *rows], cells + rows.size * widths[0]
+    assert sorted(np.ravel(taken)) == list(range(640))
+    assert cells < 0.7 * 640 * lengths.max()
 
 
 def test_a_loss_that_is_no_number_ends_the_run_with_its_last_weights():

@@ -1,5 +1,9 @@
 """What must hold for every model."""
 
+import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +17,7 @@ from s2s.data import dataset
 from s2s.engine import inspection, trainer
 from s2s.engine.decoding import Decoder
 from s2s.experiments import pretrained
+from s2s.runs.blueprint import build_arguments, source_of
 from s2s.runs.defaults import resolve
 from s2s.runs.run import Arrays
 
@@ -52,13 +57,73 @@ def stepped(model, sources):
     return found.tokens[:, 0], np.stack([choice.log_probabilities[:, 0] for choice in choices], axis=1)
 
 
-def test_stepping_equals_the_training_pass(untrained):
-    source = sources_of(untrained)[:1]
-    tokens, log_p = stepped(untrained, source)
-    ids = untrained.run.facts.encode_sources(untrained.settings, source).values[None]
-    fed = np.array([[Decoder(untrained.run).start, *tokens[0, :-1]]], np.int32)
-    logits = untrained.keras_model().unroll(ids, None, fed).numpy()
-    np.testing.assert_allclose(log_p, logits - np.log(np.exp(logits).sum(-1, keepdims=True)), atol=1e-4)
+def stock_logits(model, source, fed):
+    """From Keras's own layers, with nothing swapped."""
+    stock, run = model.keras_model(), model.run
+    if len(stock.inputs) == 2:
+        return stock((source, fed)).numpy()
+    longer = run.settings.architecture.builder()(
+        **build_arguments(run.settings, run.facts) | {"steps": fed.shape[1]}
+    )
+    longer.set_weights(stock.get_weights())
+    return longer(source).numpy()
+
+
+def test_stepping_equals_the_stock_model_on_a_padded_batch(untrained):
+    run, sources = untrained.run, sources_of(untrained)
+    tokens, log_p = stepped(untrained, sources)
+    encoded = run.facts.encode_sources(run.settings, sources)
+    fed = np.pad(tokens[:, :-1], [(0, 0), (1, 0)], constant_values=Decoder(run).start)
+    logits = stock_logits(untrained, run.facts.source_rows(run.settings, encoded, np.arange(3)), fed)
+    real = np.arange(fed.shape[1]) < encoded.lengths[:, None]
+    expected = logits - np.log(np.exp(logits).sum(-1, keepdims=True))
+    np.testing.assert_allclose(log_p[real], expected[real], atol=1e-4)
+
+
+def test_the_decoder_gives_the_top_states_that_the_scores_are_made_from(untrained):
+    run, glimpses = untrained.run, []
+    decoder, sources = Decoder(run), run.facts.encode_sources(run.settings, sources_of(untrained)[:1])
+    encoded = decoder.encode(sources, np.arange(1))
+    decoder.search(encoded, sources.lengths, glimpses=glimpses, stop_at_end=False)
+    assert encoded.top.shape[:2] == (1, sources.lengths[0])
+    top = encoded.top.numpy()[0] if glimpses[0].top is None else np.concatenate([g.top for g in glimpses])
+    if "combine/kernel" not in run.weights:
+        logits = top @ run.weights["scores/kernel"] + run.weights["scores/bias"]
+        (log_p,) = stepped(untrained, sources_of(untrained)[:1])[1]
+        np.testing.assert_allclose(logits - logits[:, :1], log_p - log_p[:, :1], atol=1e-4)
+
+
+ALONE = """
+import json, sys, keras, numpy as np
+sys.modules["s2s"] = None
+for name, (text, arguments) in json.load(open("models.json")).items():
+    if "register_keras_serializable" not in text:
+        keras.saving.load_model(f"{name}.keras")  # before any of its code has been run
+    exec(text, pasted := {})
+    source, fed = np.array([[8, 4, 2, 3, 7]]), np.array([[10, 7, 3, 2, 4]])
+    loaded, model = keras.saving.load_model(f"{name}.keras"), pasted["build"](**arguments)
+    logits = loaded((source, fed) if len(loaded.inputs) == 2 else source).numpy()
+    assert logits.argmax(-1).tolist() == [[7, 3, 2, 4, 8]], name
+    source = np.array([[8, 4, 2, 3, 7], [5, 1, 9, -1, -1]] * 2)
+    inputs = (source, fed.repeat(4, 0)) if len(model.inputs) == 2 else source
+    model = pasted["FreeRunning"](model) if name == "free-running" else model
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras.optimizers.Adam(0.03), loss, run_eagerly=name != "transformer")  # quicker
+    losses = model.fit(inputs, np.full((4, 5), 3), epochs=3, verbose=0).history["loss"]
+    assert losses[-1] < 0.9 * losses[0], name
+"""
+
+
+def test_each_file_trains_alone_under_fit_and_each_saved_model_opens_without_the_lab(tmp_path):
+    models = {}
+    for name in MODELS.keys() - {"one-way", "zero-input", "teacher-forced"}:  # their files are there already
+        model = s2s.load(f"reverse/{name}")
+        model.keras_model().save(tmp_path / f"{name}.keras")
+        models[name] = source_of(model.settings)[1], build_arguments(model.settings, model.run.facts)
+    (tmp_path / "models.json").write_text(json.dumps(models))
+    subprocess.run(
+        [sys.executable, "-c", ALONE], cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}, check=True
+    )
 
 
 def test_padding_changes_nothing(untrained):
@@ -69,9 +134,17 @@ def test_padding_changes_nothing(untrained):
 
 
 def test_beam_one_is_greedy_and_a_reload_gives_the_same(untrained, tmp_path):
-    sources = sources_of(untrained)
-    answers = untrained.predict(sources)
-    assert [inspection.beam(untrained.run, source, 1).best for source in sources] == answers
+    run, sources = untrained.run, sources_of(untrained)
+    answers, source = (
+        untrained.predict(sources),
+        run.facts.encode_sources(run.settings, sources[1:2]).values[None],
+    )
+    beam = inspection.beam(run, sources[1], 1)
+    fed = np.full((1, len(beam.steps) + 1), Decoder(run).start)
+    for t in range(len(beam.steps)):  # greedy by hand, with no search
+        fed[0, t + 1] = stock_logits(untrained, source, fed[:, :-1])[0, t].argmax()
+    greedy = run.settings.task_spec.join(run.facts.target_vocabulary.decode(fed[0, 1:].tolist()))
+    assert beam.best == answers[1] == greedy
     assert s2s.load(untrained.save(tmp_path / "run.safetensors")).predict(sources) == answers
 
 

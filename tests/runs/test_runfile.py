@@ -40,7 +40,7 @@ def test_a_version_1_file_opens_whole_and_trains_on():
     ("change", "cause"),
     [
         (lambda t, m, r: m.update(format="other"), "not a run saved by Seq2Seq Lab"),
-        (lambda t, m, r: m.update(version="2"), "newer format"),
+        (lambda t, m, r: m.update(version="3"), "newer format"),
         (lambda t, m, r: r["settings"].update(hidden=10**6), "Hidden size must be"),
         (lambda t, m, r: r["settings"].update(hidden=512, layers=4), "do not fit its settings"),
         (lambda t, m, r: r["layers"][0].update(parameters=10**12), "too large"),

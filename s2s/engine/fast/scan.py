@@ -10,8 +10,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from s2s.models.cells import Cell, State
-from s2s.models.sum_over_time import sum_over_time
+from s2s.engine.fast.cells import Cell, State
+from s2s.engine.fast.sum_over_time import sum_over_time
 
 
 def scan(
@@ -22,7 +22,7 @@ def scan(
     Where `mask` (T, 1, B) is false, the state passes through unchanged. Gradients flow from the last state
     and from every h; the cell states and gates on the way are only for looking at.
     """
-    parts, hidden = len(cell.states), matrix.shape[1] // 4
+    parts, hidden = len(cell.states), matrix.shape[1] // cell.sums
     steps, batch = size_of(x, 0), size_of(x, 2)
     mask = None if mask is None else tf.tile(mask, (1, hidden, 1))
 
@@ -40,23 +40,23 @@ def scan(
     return (
         tuple(tf.reshape(last, (hidden, batch)) for last in outputs[:parts]),
         tuple(tf.reshape(every, (steps, hidden, batch)) for every in outputs[parts:]),
-        tuple(tf.unstack(tf.reshape(gates, (steps, 4, hidden, batch)), axis=1)),
+        tuple(tf.unstack(tf.reshape(gates, (steps, cell.sums, hidden, batch)), axis=1)),
     )
 
 
 def _forward(
     cell: Cell, x: tf.Tensor, matrix: tf.Tensor, mask: tf.Tensor | None, first: State
 ) -> tuple[State, tf.Tensor, tf.Tensor]:
-    """The last state, and each step's gates (T, 4, H x B) and state before (T, parts, H x B)."""
+    """The last state, and each step's gates (T, sums, H x B) and state before (T, parts, H x B)."""
     transposed, size = tf.transpose(_padded(matrix)), first[0].shape[0]
 
     def step(t: tf.Tensor, before: State) -> tuple[State, State]:
         sums = tf.matmul(transposed, _inputs(x, t, before[0], matrix))
-        after, gates = cell.forward(tf.reshape(sums[: matrix.shape[1]], (4, -1)), before)
+        after, gates = cell.forward(tf.reshape(sums[: matrix.shape[1]], (cell.sums, -1)), before)
         # XLA does not spend time on scheduling a loop of up to eight operations, so these are stacked.
         return _where_real(mask, t, after, before), (tf.stack(gates), tf.stack(before))
 
-    last, (gates, befores) = _loop(step, x, first, kept=[(4, size), (len(first), size)])
+    last, (gates, befores) = _loop(step, x, first, kept=[(cell.sums, size), (len(first), size)])
     return last, gates, befores
 
 
@@ -79,8 +79,8 @@ def _backward(
         so_far, d_h, *d_rest = carried
         d_after, before = (d_h + _at(d_every_h, t), *d_rest), tuple(tf.unstack(_at(befores, t)))
         d_real = _where_real(mask, t, d_after, (0.0,) * len(before))
-        d_four, (d_h, *d_rest) = cell.backward(d_real, tf.unstack(_at(gates, t)), before)
-        d_sums = tf.concat([tf.reshape(d, (columns // 4, -1)) for d in d_four], axis=0)
+        d_parts, (d_h, *d_rest) = cell.backward(d_real, tf.unstack(_at(gates, t)), before)
+        d_sums = tf.concat([tf.reshape(d, (columns // cell.sums, -1)) for d in d_parts], axis=0)
         d_before = _where_real(mask, t, (d_h + _flat(tf.matmul(from_state, d_sums)), *d_rest), d_after)
         so_far = products.add(so_far, t, _inputs(x, t, before[0], matrix), d_sums)
         return (so_far, *d_before), (tf.matmul(from_input, d_sums),)
@@ -102,7 +102,8 @@ def _inputs(x: tf.Tensor, t: tf.Tensor, h: tf.Tensor, matrix: tf.Tensor) -> tf.T
     """What the padded matrix multiplies: x, h, a one for the bias, and a zero for any spare row."""
     ones = tf.ones((1, size_of(x, 2)))
     spare = [tf.zeros_like(ones)] if matrix.shape[0] % 2 else []
-    return tf.concat([_at(x, t), tf.reshape(h, (matrix.shape[1] // 4, -1)), ones, *spare], axis=0)
+    hidden = matrix.shape[0] - x.shape[1] - 1
+    return tf.concat([_at(x, t), tf.reshape(h, (hidden, -1)), ones, *spare], axis=0)
 
 
 def _where_real(mask: tf.Tensor | None, t: tf.Tensor, real: State, padding: State) -> State:

@@ -2,20 +2,23 @@
 
 LSTM: Hochreiter and Schmidhuber, "Long Short-Term Memory" (1997).
 GRU: Cho et al., "Learning Phrase Representations using RNN Encoder-Decoder" (2014).
-A step begins with one product, [x, h, 1] times `matrix`, which gives four `sums` of H x B numbers each.
+A step begins with one product, [x, h, 1] times `matrix`, which gives the cell's `sums` of H x B numbers each.
+`forward` gives as many values for `backward` to use, of which the first are the named `gates`.
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
+import keras
 import numpy as np
 import tensorflow as tf
 
 State = tuple[tf.Tensor, ...]  # (h, c) for an LSTM, (h,) for a GRU
-Four = Sequence[tf.Tensor]
+Parts = Sequence[tf.Tensor]
 SIGMOID, TANH = 0.5, 1.0
 
 
-def squash(sums: tf.Tensor, *curves: float) -> Four:
+def squash(sums: tf.Tensor, *curves: float) -> Parts:
     """Each sum through its own curve, all in one pass: sigmoid(x) is tanh(x / 2) / 2 + 1 / 2."""
     scale = np.array(curves, np.float32, ndmin=sums.shape.rank).T
     return tf.unstack(tf.tanh(sums * scale) * scale + (1 - scale))
@@ -24,21 +27,22 @@ def squash(sums: tf.Tensor, *curves: float) -> Four:
 class LSTM:
     gates = ("input gate", "forget gate", "candidate", "output gate")
     states = ("hidden state", "cell state")
-    biases = ()
+    sums = 4
+    config: ClassVar = {"activation": "tanh", "recurrent_activation": "sigmoid"}  # of the Keras layer
 
     @staticmethod
     def matrix(kernel: tf.Tensor, recurrent_kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
         return tf.concat([kernel, recurrent_kernel, bias[None]], axis=0)  # (features + H + 1, 4H)
 
     @staticmethod
-    def forward(sums: tf.Tensor, before: State) -> tuple[State, Four]:
+    def forward(sums: tf.Tensor, before: State) -> tuple[State, Parts]:
         i, f, g, o = squash(sums, SIGMOID, SIGMOID, TANH, SIGMOID)
         c = f * before[1] + i * g  # keep some of the old cell, write some of the candidate
         h = o * tf.tanh(c)  # show some of the cell
         return (h, c), (i, f, g, o)
 
     @staticmethod
-    def backward(d_after: State, gates: Four, before: State) -> tuple[Four, State]:
+    def backward(d_after: State, gates: Parts, before: State) -> tuple[Parts, State]:
         """The gradients of the sums, and of the state before by every path that avoids them."""
         (d_h, d_c), (i, f, g, o) = d_after, gates
         shown = tf.tanh(f * before[1] + i * g)
@@ -51,7 +55,8 @@ class LSTM:
 class GRU:
     gates = ("update gate", "reset gate", "candidate")
     states = ("hidden state",)
-    biases = (2,)  # one for the input and one for the state
+    sums = 4
+    config: ClassVar = LSTM.config | {"reset_after": True}
 
     @staticmethod
     def matrix(kernel: tf.Tensor, recurrent_kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
@@ -64,14 +69,14 @@ class GRU:
         return tf.concat([spread(kernel, False), spread(recurrent_kernel, True), biases], axis=0)
 
     @staticmethod
-    def forward(sums: tf.Tensor, before: State) -> tuple[State, Four]:
+    def forward(sums: tf.Tensor, before: State) -> tuple[State, Parts]:
         z, r = tf.sigmoid(sums[0]), tf.sigmoid(sums[1])
         n = tf.tanh(sums[2] + r * sums[3])  # the candidate sees some of the old state
         h = z * before[0] + (1 - z) * n  # keep some of the old state, take the rest from the candidate
         return (h,), (z, r, n, sums[3])
 
     @staticmethod
-    def backward(d_after: State, gates: Four, before: State) -> tuple[Four, State]:
+    def backward(d_after: State, gates: Parts, before: State) -> tuple[Parts, State]:
         (d_h,), (z, r, n, from_state) = d_after, gates
         d_n = d_h * (1 - z) * (1 - n * n)
         d_z, d_r = d_h * (before[0] - n) * z * (1 - z), d_n * from_state * r * (1 - r)
@@ -79,4 +84,4 @@ class GRU:
 
 
 Cell = type[LSTM] | type[GRU]
-CELLS: dict[str, Cell] = {"lstm": LSTM, "gru": GRU}
+CELLS: dict[type, Cell] = {keras.layers.LSTM: LSTM, keras.layers.GRU: GRU}

@@ -1,0 +1,1 @@
+"""Quicker versions of stock Keras layers, on the same weights. `swap` puts them in place."""
