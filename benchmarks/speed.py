@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import os
 import random
 import statistics
 import time
@@ -21,9 +22,13 @@ CONTENDERS = {
     "PyTorch": ("torch", peers.pytorch),
 }
 ROUNDS, END_TO_END_STEPS = 5, 2000
+# Left alone, glibc hands large buffers back after every step and faults them in again, which would be
+# timed as the library's own work. It reads these as a process starts, so `peers.confine` is too late.
+KEEP_THE_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 
 
 def process(library, cores):
+    os.environ.update(KEEP_THE_HEAP)
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), peers.confine, (library, cores))
 
 
