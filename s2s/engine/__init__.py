@@ -7,22 +7,32 @@ makes the same settings give the same weights on the page and on the command lin
 import contextlib
 import gc
 import os
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
-os.environ["KERAS_BACKEND"] = "tensorflow"
-_XLA_FLAGS = (
-    "--xla_backend_optimization_level=1",  # compiles in two thirds of the time, and these loops run no slower
-    "--xla_cpu_copy_insertion_use_region_analysis=true",  # fewer copies of a loop's state
-    "--xla_cpu_prefer_vector_width=512",  # where the processor has it
-    "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",  # fewer hand-overs between threads
-    # XLA's unrolled loops move one number at a time, and its tiled ones half a vector. Both compile slowly.
-    "--xla_backend_extra_options=xla_cpu_disable_tiled_emitter=true,xla_cpu_disable_loop_unrolling=true",
-)
-os.environ["XLA_FLAGS"] = " ".join((*_XLA_FLAGS, os.environ.get("XLA_FLAGS", "")))
+from s2s.engine import xla_flags
+from s2s.errors import Refusal
+
+# These outrank keras.json, where a choice made for JAX would stop Keras from loading with TensorFlow.
+os.environ.update(KERAS_BACKEND="tensorflow", KERAS_NNX_ENABLED="false", KERAS_X64_MODE="explicit_x64")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
-import keras  # noqa: E402, F401
-import tensorflow as tf  # noqa: E402
+with ThreadPoolExecutor(1) as _thread:  # XLA reads its flags at first use, so a probe can run meanwhile
+    _flags = _thread.submit(xla_flags.usable, os.environ.get("XLA_FLAGS", ""))
+    import keras
+    import tensorflow as tf
+os.environ["XLA_FLAGS"] = _flags.result()
+
+if keras.backend.backend() != "tensorflow":
+    raise Refusal(
+        f"Keras is already loaded with {keras.backend.backend()}, and the lab needs TensorFlow: "
+        "restart Python and use the lab first, or use s2s.launch()."
+    )
+if (keras.config.floatx(), keras.config.dtype_policy().name) != ("float32", "float32"):
+    warnings.warn("Seq2Seq Lab computes in float32, and has set this process's Keras to that.", stacklevel=1)
+    keras.config.set_floatx("float32")
+    keras.config.set_dtype_policy("float32")
 
 with contextlib.suppress(RuntimeError):  # too late, if the user's own code has run TensorFlow already
     tf.config.set_visible_devices([], "GPU")
