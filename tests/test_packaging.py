@@ -8,6 +8,8 @@ import sys
 import zipfile
 from importlib.metadata import version
 
+import pytest
+
 from benchmarks.server import ROOT, Server
 from benchmarks.visitor import Visitor
 from s2s.experiments import pretrained
@@ -48,3 +50,25 @@ def test_a_wheel_serves_with_the_pretrained_runs_and_says_when_it_is_on_a_space(
     ) as server:
         asyncio.run(visit(server.url))
         assert len(server.workers()) == 2
+
+
+@pytest.mark.parametrize("script", ["app.py", "setup.py"])
+@pytest.mark.parametrize(
+    ("pretence", "why"),
+    [
+        ("platform.system, platform.machine = lambda: 'Darwin', lambda: 'x86_64'", "an Intel Mac"),
+        ("sysconfig.get_platform = lambda: 'win-arm64'", "Windows on ARM"),
+        ("struct.calcsize = lambda _: 4", "this one is 32-bit"),
+        ("sys.version_info = (3, 10, 9)", "this is 3.10"),
+        ("sys.version_info = (3, 14, 0)", "this is 3.14"),
+    ],
+)
+def test_a_machine_that_cannot_work_is_told_so_at_install_and_at_launch(script, pretence, why):
+    code = (
+        f"import platform, runpy, setuptools, struct, sys, sysconfig; {pretence}; "
+        f"sys.argv[1:] = ['--help']; runpy.run_path('{script}', run_name='__main__')"
+    )
+    result = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 1
+    [sentence] = result.stderr.splitlines()
+    assert why in sentence
