@@ -1,28 +1,68 @@
 """`s2s serve`."""
 
 import os
+import secrets
 import signal
 import threading
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
 
+from s2s.cli import machine
+from s2s.errors import Refusal
 from s2s.runs import files
 from s2s.server.lab import Lab
 from s2s.server.limits import Limits
 
+_UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"  # on a projector
+
+
+class Served(NamedTuple):
+    url: str
+    public_url: str
+    made_up_password: str
+
+    def __str__(self) -> str:
+        lines = [f"Seq2Seq Lab is at {self.url}"]
+        if self.public_url:
+            lines.append(f"Its public address is {self.public_url}")
+        if self.made_up_password:
+            lines.append(f"Its password is {self.made_up_password}")
+        return "\n".join(lines)
+
+
+def _make_up_password() -> str:
+    return "-".join("".join(secrets.choice(_UNMISTAKABLE) for _ in range(4)) for _ in range(3))
+
+
+@contextmanager
+def serving(host: str | None, port: int | None, password: str | None, share: bool) -> Iterator[Served]:
+    """The lab serves inside this block, and saves every run on the way out."""
+    if password is None:
+        password = os.environ.get("S2S_PASSWORD") or None
+    if password is not None and not password.strip():
+        raise Refusal("The password is empty: give one, or leave the option out.")
+    made_up = _make_up_password() if share and not password else ""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    machine.ignore_foreign_settings()
+    machine.allow_open_files()
+    # The first worker loads TensorFlow while Gradio loads.
+    with closing(Lab(files.home(), Limits.from_environment())) as lab:
+        with machine.no_proxy():
+            from s2s.ui.launch import launch, tunnel
+
+            page = launch(lab, host, port, password or made_up)
+        lab.pool.open()
+        yield Served(page.local_url, tunnel(page) if share else "", made_up)
+
 
 def serve(arguments: Namespace) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    lab = Lab(files.home(), Limits.from_environment())  # its first worker loads TensorFlow while Gradio loads
-    try:
-        os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-        from s2s.ui.launch import launch
-
-        print(f"Seq2Seq Lab is at {launch(lab, arguments.host, arguments.port)} (Ctrl-C ends it)", flush=True)
-        lab.pool.open()
+    with (
+        suppress(KeyboardInterrupt),
+        serving(arguments.host, arguments.port, arguments.password, arguments.share) as served,
+    ):
+        print(f"{served}\nCtrl-C ends it.", flush=True)
         while not threading.Event().wait(1):  # on Windows, only a wait with a timeout sees Ctrl-C
             pass
-    except KeyboardInterrupt:
-        pass
-    finally:
-        lab.close()
     return 0

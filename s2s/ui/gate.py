@@ -1,10 +1,7 @@
-"""What reaches Gradio at all: the optional password, and only the routes and values that the page uses."""
+"""What reaches Gradio at all: only the routes and values that the page uses."""
 
-import base64
-import binascii
 import json
 import re
-import secrets
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -14,13 +11,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _USED = re.compile(
     r"/gradio_api/(queue/(join|data)|heartbeat/[^/]+|info/?|cancel|reset/?|startup-events|app_id/?)"
 )
-_OWN_START = "/gradio_api/startup-events"  # Gradio calls this on itself; it shows nothing
 MOST_BYTES = 1_000_000
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, password: str) -> None:
-        self.app, self.password = app, password
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -28,10 +24,7 @@ class Gate:
         request = Request(scope, receive)
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         refusal = None
-        if self.password and path != _OWN_START and not self._knows_password(request):
-            challenge = {"WWW-Authenticate": 'Basic realm="Seq2Seq Lab", charset="UTF-8"'}
-            refusal = Response("Give any name, and the class's password.", 401, challenge)
-        elif path.startswith("/gradio_api") and not _USED.fullmatch(path):
+        if path.startswith("/gradio_api") and not _USED.fullmatch(path):
             refusal = _refuse("The lab does not use this address.", 404)
         elif request.method == "POST" and not path.startswith("/lab/upload/"):
             if int(request.headers.get("content-length", MOST_BYTES + 1)) > MOST_BYTES:
@@ -41,13 +34,6 @@ class Gate:
             else:
                 receive = _replaying(body, receive)
         await (refusal or self.app)(scope, receive, send)
-
-    def _knows_password(self, request: Request) -> bool:
-        try:
-            given = base64.b64decode(request.headers.get("authorization", "").partition(" ")[2])
-        except (binascii.Error, ValueError):
-            return False
-        return secrets.compare_digest(given.partition(b":")[2], self.password.encode())
 
 
 def _refuse(why: str, status: int) -> Response:
