@@ -19,7 +19,7 @@ class Disk:
         self._bytes: Counter[str] = Counter()
         files.remove_partial_files(folder)
         for path in self.listing("*"):
-            self._bytes[path.parent.name] += _size(path)
+            self._bytes[path.parent.name] += size_of(path)
 
     def listing(self, visitor: str, *suffixes: str) -> list[Path]:
         """The lab's own files. Any others are left alone, and count for nothing."""
@@ -43,20 +43,20 @@ class Disk:
             )
 
     def write(self, path: Path, content: bytes) -> None:
-        if (growth := len(content) - _size(path)) > 0:
+        if (growth := len(content) - size_of(path)) > 0:
             self.check_room(path.parent.name, growth)
         files.write_atomically(path, content)
         with self._lock:
             self._bytes[path.parent.name] += growth
 
     def remove(self, path: Path) -> None:
-        size = _size(path)
+        size = size_of(path)
         files.remove(path)
         with self._lock:
             self._bytes[path.parent.name] -= size
 
 
-def _size(path: Path) -> int:
+def size_of(path: Path) -> int:
     try:
         return path.stat().st_size
     except OSError:

@@ -11,7 +11,7 @@ from s2s.runs.estimate import run_seconds
 from s2s.runs.run import Run
 from s2s.server.record import PairsFile as PairsFile
 from s2s.server.record import Record
-from s2s.server.turns import Job
+from s2s.server.scheduler import Job
 from s2s.tasks import EXAMPLES
 
 NO_PAIRS = "This run came without its pairs: give it the same file in the Runs tab."

@@ -1,25 +1,32 @@
 """What the workers do. Only they import this, since it loads TensorFlow."""
 
 import contextlib
+import math
+import pickle
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from s2s.config.settings import Settings
-from s2s.data import dataset
+from s2s.data import dataset, metrics
 from s2s.data.dataset import Dataset
 from s2s.engine import answers, inspection, progress, trainer
 from s2s.engine.network import network_for
 from s2s.errors import Refusal
 from s2s.experiments import scoring
 from s2s.experiments.evaluation import Evaluation
+from s2s.experiments.scoring import Scoring, TestSet
 from s2s.pairs import Pairs, describe, read_pairs_file
 from s2s.runs import own_data, plan
 from s2s.runs.run import Run
 from s2s.server.entry import NO_PAIRS, PairsFile
 from s2s.server.preview import Preview
+from s2s.server.scheduler import Unfinished
 from s2s.tasks import OwnPairs
 
+SLICE_SECONDS = 0.12
+SLICE_SECONDS_FOR_A_MILLION_PARAMETERS = 0.3  # a large run costs more to hand over
+VALIDATION_SAMPLE = (1000, 10_000)  # sources and tokens: at least what the engine scores at each point
 PREVIEW_ROWS = 6
 LOOKS = {
     "answer": answers.answer,
@@ -30,29 +37,29 @@ LOOKS = {
 
 def warm_up(settings: Settings, trains: bool) -> None:
     if trains:
-        train(settings, None, None, 1, None)
+        train(settings, None, None, None)
     else:
         network_for(settings, dataset.generate(settings).facts).warm_up()
 
 
 def prepare(settings: Settings) -> None:
-    trainer.prepare(settings, dataset.generate(settings))
+    trainer.prepare(settings, _to_train_on(dataset.generate(settings)))
 
 
-def train(
-    settings: Settings, run: Run | None, file: PairsFile | None, seconds: float, until: int | None
-) -> Run:
+def train(settings: Settings, run: Run | None, file: PairsFile | None, until: int | None) -> Run | Unfinished:
     """One slice. The first goes no further than the first point, so that a curve appears at once."""
     data = _needed(settings, file)
+    examples = _to_train_on(data)
     if run is None:
-        run = trainer.begin(settings, data)
-        trainer.prepare(settings, data)
+        run = trainer.begin(settings, examples)
+        trainer.prepare(settings, examples)
         until = plan.next_point(run)
-    return trainer.advance_for(run, data, seconds, until)
+    return _with_final_score(trainer.advance_for(run, examples, _slice_seconds(run), until), data)
 
 
-def stop(run: Run, file: PairsFile | None) -> Run:
-    return progress.stop(run, _needed(run.settings, file))
+def stop(run: Run, file: PairsFile | None) -> Run | Unfinished:
+    data = _needed(run.settings, file)
+    return _with_final_score(progress.stop(run, _to_train_on(data)), data)
 
 
 def look(run: Run, file: PairsFile | None, name: str, *arguments: Any) -> Any:
@@ -60,11 +67,19 @@ def look(run: Run, file: PairsFile | None, name: str, *arguments: Any) -> Any:
 
 
 def failures(run: Run, file: PairsFile | None) -> Any:
-    return scoring.failures(run, _needed(run.settings, file))
+    return _slice(scoring.for_failures(run, _needed(run.settings, file)))
 
 
-def on_held_out(run: Run, file: PairsFile | None, rows: int | None) -> Evaluation:
-    return scoring.on_pairs(run, _needed(run.settings, file).sample(), rows=rows)
+def on_held_out(run: Run, file: PairsFile | None, rows: int | None) -> Evaluation | Unfinished:
+    return _slice(scoring.for_pairs(run, _needed(run.settings, file).sample(), rows=rows))
+
+
+def at_lengths(run: Run, lengths: tuple[int, ...], count: int | None, rows: int | None) -> Any:
+    return _slice(scoring.for_lengths(run, lengths, count, rows=rows))
+
+
+def go_on(state: bytes) -> Any:
+    return _slice(pickle.loads(state))
 
 
 def preview(file: PairsFile) -> Preview:
@@ -94,6 +109,35 @@ def check_pairs(run: Run, file: PairsFile) -> PairsFile:
 
 def check_weights(run: Run) -> None:
     network_for(run.settings, run.facts).ordered(run.weights)
+
+
+def _slice_seconds(run: Run) -> float:
+    return SLICE_SECONDS + SLICE_SECONDS_FOR_A_MILLION_PARAMETERS * run.parameters / 1e6
+
+
+def _slice(test: Scoring[Any]) -> Any:
+    """What is left goes back as bytes, which the server passes on without the cost of opening them."""
+    if test.advance(_slice_seconds(test.run)):
+        return test.result()
+    return Unfinished("s2s.server.jobs:go_on", (pickle.dumps(test),))
+
+
+@lru_cache(maxsize=32)
+def _to_train_on(data: Dataset) -> Dataset:
+    """The engine takes a final score in one go, so it gets no more held-out sources than it validates on."""
+    return replace(data, held_out=data.sample(*VALIDATION_SAMPLE))
+
+
+def _with_final_score(run: Run, data: Dataset) -> Run | Unfinished:
+    """Of a run that has ended, on all the held-out sources. The batches are the engine's, so it agrees."""
+    if not run.score or run.score.count == len(pairs := data.sample()):
+        return run
+    sets = [TestSet(pairs, metrics.score)]
+    return _slice(Scoring(run, sets, partial(_scored, run), batch_seconds=math.inf))
+
+
+def _scored(run: Run, scores: list[metrics.Score]) -> Run:
+    return replace(run, score=scores[0])
 
 
 @lru_cache(maxsize=2)

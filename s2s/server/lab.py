@@ -21,9 +21,9 @@ from s2s.server.entry import Entry, PairsFile
 from s2s.server.limits import Limits
 from s2s.server.pool import Pool
 from s2s.server.questions import Questions, trained
+from s2s.server.scheduler import Job
 from s2s.server.store import Store, light
 from s2s.server.training import Training, shape_of
-from s2s.server.turns import Job
 from s2s.server.visitors import Visitors
 from s2s.text import normalise
 
@@ -39,7 +39,7 @@ class Lab:
         self.limits, self._claim = limits, _claim(home)
         self.store = Store(home / "visitors", limits)
         self.visitors = Visitors(self.store.folder, self._bring_along)
-        self.pool = Pool(limits.workers, limits.worker_megabytes, warm_up)
+        self.pool = Pool(limits, warm_up)
         self.training = Training(self.pool, self.store, limits)
         self.questions = Questions(self.pool, self.store)
         self._pretrained: dict[str, Entry] = {}
@@ -180,7 +180,7 @@ class Lab:
     def delete(self, visitor: str, id: object) -> None:
         entry = self.own(visitor, id)
         self.store.delete(entry)
-        self.training.pause(entry)
+        self.training.abandon(entry)
         self.store.save_what_is_unsaved()  # there may be room now
 
     def download(self, entry: Entry) -> Callable[[], bytes]:
@@ -198,7 +198,7 @@ class Lab:
             await asyncio.to_thread(self.store.uploads.discard, path)
         if estimate.parameters(run.settings, run.facts) > 2 * self.limits.parameters:
             raise Refusal(f"{name} claims a model too large to open here.")
-        await self.questions.ask(visitor, "server.jobs:check_weights", (run.to_answer(),), quick=True)
+        await self.questions.check_weights(visitor, run)
         name = normalise(run.name)[:LONGEST_UPLOADED_NAME] or name.removesuffix(runfile.SUFFIX)
         entry = Entry("", visitor, name, run.settings)
         await asyncio.to_thread(self.store.insert, entry, run)
@@ -226,7 +226,7 @@ class Lab:
             raise Refusal(f"{entry.name} makes its own examples, so it needs no file.")
         if trained(entry).facts.validated:
             raise Refusal("This run had a validation file too, so go on with it on the command line.")
-        file = await self.questions.ask(visitor, "server.jobs:check_pairs", (light(trained(entry)), file))
+        file = await self.questions.check_pairs(visitor, light(trained(entry)), file)
         self.store.describe(replace(entry, pairs=file))
         entry.pairs = file
 

@@ -1,40 +1,38 @@
 """What a shared server allows. An environment variable sets each limit: S2S_ and its name in capitals."""
 
-import math
 import os
 from dataclasses import dataclass, field, fields
-from pathlib import Path
-
-import psutil
 
 from s2s.config.settings import SPECS, Settings
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
 from s2s.runs import estimate
+from s2s.server import machine
 
 MOST_WORKERS = 8
 USUAL_BEAM = 4
-MEGABYTES_FOR_A_WORKER = 1500
+STEPS_FOR_A_SEQUENCE = 5  # decoding one sequence may take as long as this many of the longest steps
 
 
-def _cores() -> int:
-    """What this container may use, which can be far less than the machine has."""
-    process, quota = psutil.Process(), Path("/sys/fs/cgroup/cpu.max")
-    counts = [len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1]
-    if (given := os.environ.get("CPU_CORES", "")).replace(".", "", 1).isdigit():  # set on Spaces
-        counts.append(math.ceil(float(given)))
-    if quota.exists() and (parts := quota.read_text().split())[0].isdigit():
-        counts.append(math.ceil(int(parts[0]) / int(parts[1])))
-    affordable = psutil.virtual_memory().total // (MEGABYTES_FOR_A_WORKER * 10**6) - 2
-    return max(1, min(*counts, affordable, MOST_WORKERS))
+def _workers() -> int:
+    """A machine's memory is shared with other programs, while a container's is all the lab's."""
+    affordable = min(machine.megabytes() / 1500 - 2, (machine.container_megabytes() - 1200) / 1400)
+    return max(1, min(machine.cores(), int(affordable), MOST_WORKERS))
+
+
+def _job_megabytes() -> int:
+    return int(max(500, min(2000, machine.megabytes() / 4, machine.container_megabytes() / 4)))
 
 
 @dataclass(frozen=True)
 class Limits:
-    workers: int = field(default_factory=_cores)
+    workers: int = field(default_factory=_workers)
     worker_megabytes: int = 1050
+    job_megabytes: int = field(default_factory=_job_megabytes)
     run_minutes: float = 360.0  # by the estimate, on one core
     step_seconds: float = 2.0  # a step cannot be interrupted, so this bounds the wait for a turn
+    question_minutes: float = 10.0
+    turn_seconds: float = 60.0
     parameters: int = 8_000_000
     visitor_active_runs: int = 72  # the largest comparison
     visitor_stored_runs: int = 200
@@ -59,6 +57,16 @@ class Limits:
                         f"{name} must be a {'whole ' * (each.type is int)}number above 0, not '{text}'."
                     )
         return cls(**values)
+
+    def check_question(self, sequence_seconds: float, seconds: float, advice: str) -> None:
+        """By the estimates for its longest sequence, which cannot be interrupted, and for the whole."""
+        if sequence_seconds > STEPS_FOR_A_SEQUENCE * self.step_seconds:
+            raise Refusal(f"Answering one such input would hold others up for too long: {advice}.")
+        if seconds > 60 * self.question_minutes:
+            raise Refusal(
+                f"This would take about {estimate.duration(seconds)}, and the most on this server is "
+                f"{estimate.duration(60 * self.question_minutes)}: {advice}."
+            )
 
     def check_run(self, settings: Settings, facts: Facts | None = None) -> None:
         for name, value in settings.applied().items():

@@ -6,7 +6,7 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -15,6 +15,11 @@ import s2s
 
 class Died(Exception):
     """The process ended before it answered."""
+
+
+class Usage(NamedTuple):
+    seconds: float  # of processor time
+    megabytes: float
 
 
 class Process:
@@ -46,17 +51,22 @@ class Process:
     def alive(self) -> bool:
         return self._child.poll() is None
 
-    @property
-    def megabytes(self) -> float:
+    def usage(self) -> Usage:
         try:
             process = psutil.Process(self.pid)
-            behind_launcher = process.children() if psutil.WINDOWS else []
-            return sum(each.memory_info().rss for each in (process, *behind_launcher)) / 1e6
+            family = [process, *(process.children() if psutil.WINDOWS else [])]  # behind a launcher there
+            return Usage(
+                sum(sum(each.cpu_times()[:2]) for each in family),
+                sum(each.memory_info().rss for each in family) / 1e6,
+            )
         except psutil.Error:
-            return 0
+            return Usage(0, 0)
+
+    def kill(self) -> None:
+        self._child.kill()
 
     def end(self) -> None:
-        self._child.kill()
+        self.kill()
         self._child.wait()
         for pipe in (self._child.stdin, self._child.stdout):
             with contextlib.suppress(OSError):

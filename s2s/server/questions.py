@@ -1,7 +1,10 @@
-"""Asking the workers about a run: predictions, test scores and looks inside. Answers are remembered."""
+"""Asking the workers about a run: predictions, test scores and looks inside.
+
+Answers are shared and remembered. Cancel the task that awaits one, and its job ends unless others await it.
+"""
 
 import asyncio
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -10,46 +13,54 @@ from typing import Any
 from s2s.data.insights import Answer
 from s2s.errors import Refusal
 from s2s.experiments import evaluation
+from s2s.experiments.cost import decoding_seconds
 from s2s.experiments.evaluation import Evaluation
 from s2s.runs.run import Run
+from s2s.server.disk import size_of
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.pool import Pool
 from s2s.server.preview import Preview
+from s2s.server.scheduler import Job
 from s2s.server.store import Store
-from s2s.server.turns import Job
 
 REMEMBERED = 400
 MOST_WAITING = 200  # jobs of one visitor
-TOKENS_IN_A_JOB = 40_000  # a long test is cut into jobs, so that others get turns in between
+TOKENS_IN_A_JOB = 40_000  # bounds the examples and answers that pass from one slice of a test to the next
 ROWS_KEPT = 10
-MOST_PAIRS_READ_QUICKLY = 20_000
+QUICK_SECONDS = 0.5  # by the estimate; anything longer would hold up everyone's predictions
+SECONDS_FOR_AN_EXAMPLE, SECONDS_FOR_A_MEGABYTE = 2e-5, 0.5  # to draw or read them again
+PASSES = {"answer": 1, "inside": 2, "what_if": 3}  # how many times each look decodes
 SHORT_INPUT = 120  # characters; what is seen inside a longer one is too large to remember
+SHORTER_INPUT = "use a shorter input, a narrower beam or a smaller model"
+SMALLER_TEST = "test fewer or shorter lengths, or a run with a narrower beam or a smaller model"
 
 
 class Questions:
     def __init__(self, pool: Pool, store: Store) -> None:
-        self.pool, self.store = pool, store
+        self.pool, self.store, self.limits = pool, store, store.limits
         self._remembered: OrderedDict[Hashable, Future[Any]] = OrderedDict()
+        self._waiters: Counter[Future[Any]] = Counter()
 
     async def answers(self, visitor: str, entry: Entry, typed: str) -> list[Answer]:
         return await self.look(visitor, entry, "answer", tuple(entry.settings.task_spec.parse_all(typed)))
 
     async def look(self, visitor: str, entry: Entry, name: str, source: Any, *more: Any) -> Any:
-        small = len(source) <= SHORT_INPUT and (name != "inside" or entry.pretrained)
-        # A look needs the run's examples, and reading a large file would hold up everyone's predictions.
-        quick = not entry.pairs or trained(entry).facts.training_count <= MOST_PAIRS_READ_QUICKLY
-        return await self._about(
-            visitor, entry, "server.jobs:look", (entry.pairs, name, source, *more), quick, small
-        )
+        """`source` is a tuple of sources for "answer", and one source otherwise."""
+        sources, beam = (source, entry.settings.beam) if name == "answer" else ((source,), 1)
+        job = Job(visitor, "s2s.server.jobs:look", (entry.pairs, name, source, *more), advice=SHORTER_INPUT)
+        self._weigh(job, PASSES[name] * _look_seconds(entry, sources, beam), _loading_seconds(entry))
+        small = max(map(len, sources)) <= SHORT_INPUT and (name != "inside" or entry.pretrained)
+        return await self._about(entry, job, small)
 
     async def beam(self, visitor: str, entry: Entry, source: str, width: int) -> Any:
-        small = len(source) <= SHORT_INPUT
-        return await self._about(visitor, entry, "engine.inspection:beam", (source, width), True, small)
+        job = Job(visitor, "s2s.engine.inspection:beam", (source, width), advice=SHORTER_INPUT)
+        self._weigh(job, _look_seconds(entry, [source], width + 1))
+        return await self._about(entry, job, len(source) <= SHORT_INPUT)
 
     async def failures(self, visitor: str, entry: Entry) -> Any:
-        return await self._about(
-            visitor, entry, "server.jobs:failures", (entry.pairs,), quick=entry.pretrained
-        )
+        job = self._on_held_out(visitor, entry, "failures")
+        job.quick = entry.pretrained
+        return await self._about(entry, job)
 
     async def test(
         self,
@@ -60,70 +71,91 @@ class Questions:
         every_row: bool = False,
     ) -> Evaluation:
         """At these lengths, or on the held-out inputs if the task has no length."""
-        task, rows = entry.settings.task_spec, None if every_row else ROWS_KEPT
+        settings, rows = entry.settings, None if every_row else ROWS_KEPT
+        task, run = settings.task_spec, trained(entry)
         if not task.longest_trained:
             return await self._about(
-                visitor, entry, "server.jobs:on_held_out", (entry.pairs, rows), False, not every_row
+                entry, self._on_held_out(visitor, entry, "on_held_out", rows), not every_row
             )
-        groups, entry = [], replace(entry)  # as it is now, so that every length is tested on the same weights
-        # One part after another, so that a visitor who leaves costs nothing more.
-        for part in _parts(lengths, count, entry.settings.beam):
-            arguments = (part, count, None, rows)
-            groups += await self._about(
-                visitor, entry, "experiments.scoring:at_lengths", arguments, False, not every_row
-            )
-        return Evaluation(task.grouped_by, tuple(groups), evaluation.trained_range(trained(entry)))
+        counts = {length: count or evaluation.sequences_at(length) for length in lengths}
+
+        def seconds(length: int, rows: int) -> float:
+            return decoding_seconds(settings, run.facts, rows, task.typical_tokens(length)[0], settings.beam)
+
+        longest = seconds(max(lengths, default=1), 1)
+        self.limits.check_question(longest, sum(seconds(*each) for each in counts.items()), SMALLER_TEST)
+        groups, parts, entry = [], _parts(counts), replace(entry)
+        if len(parts) > 1:  # every length is tested on the same weights, even if the run trains on meanwhile
+            entry.run = await self._whole(entry)
+        for part in parts:
+            job = Job(visitor, "s2s.server.jobs:at_lengths", (part, count, rows), advice=SMALLER_TEST)
+            job.turn_seconds = seconds(max(part), 1)
+            groups += await self._about(entry, job, not every_row)
+        return Evaluation(task.grouped_by, tuple(groups), evaluation.trained_range(run))
 
     async def preview(self, visitor: str, file: PairsFile) -> Preview:
-        return await self.ask(visitor, "server.jobs:preview", (file,), key=file)
+        return await self.ask(_reading(visitor, file, "preview", file), key=file)
 
-    async def ask(
-        self,
-        visitor: str,
-        function: str,
-        arguments: tuple[Any, ...],
-        quick: bool = False,
-        key: Hashable = None,
-    ) -> Any:
-        future = self._recall(key)
-        if not future:
+    async def check_pairs(self, visitor: str, run: Run, file: PairsFile) -> PairsFile:
+        return await self.ask(_reading(visitor, file, "check_pairs", run, file))
+
+    async def check_weights(self, visitor: str, run: Run) -> None:
+        await self.ask(Job(visitor, "s2s.server.jobs:check_weights", (run.to_answer(),), quick=True))
+
+    async def ask(self, job: Job, key: Hashable = None) -> Any:
+        if not (future := self._recall(key)):
             if self.pool.trouble:
                 raise Refusal(self.pool.trouble)
-            if self.pool.waiting_for(visitor) >= MOST_WAITING:
+            if self.pool.waiting_for(job.visitor) >= MOST_WAITING:
                 raise Refusal("You have many requests waiting already: let them finish, then try again.")
-            future = self.pool.submit(Job(visitor, f"s2s.{function}", arguments, quick)).future
+            future = self.pool.submit(job).future
             if key is not None:
                 self._remembered[key] = future
                 while len(self._remembered) > REMEMBERED:
                     self._remembered.popitem(last=False)
-        waiting = asyncio.wrap_future(future)
-        return await (waiting if key is None else asyncio.shield(waiting))  # others may be waiting for it too
+        self._waiters[future] += 1
+        try:
+            return await asyncio.shield(asyncio.wrap_future(future))
+        finally:
+            self._waiters[future] -= 1
+            if not self._waiters[future]:
+                del self._waiters[future]
+                future.cancel()  # which does nothing to one that has its answer
 
     def _recall(self, key: Hashable) -> Future[Any] | None:
         future = self._remembered.get(key)
-        if not future or (future.done() and future.exception()):
+        if not future or future.cancelled() or (future.done() and future.exception()):
             return None
         self._remembered.move_to_end(key)
         return future
 
-    async def _about(
-        self,
-        visitor: str,
-        entry: Entry,
-        function: str,
-        more: tuple[Any, ...],
-        quick: bool,
-        remember: bool = True,
-    ) -> Any:
+    def _weigh(self, job: Job, decoding: float, loading: float = 0) -> None:
+        """Admit a look, which takes a single turn, and choose its worker."""
+        self.limits.check_question(decoding, decoding, job.advice)
+        job.turn_seconds = decoding + loading
+        job.quick = job.turn_seconds < QUICK_SECONDS
+
+    def _on_held_out(self, visitor: str, entry: Entry, function: str, *more: Any) -> Job:
+        job = Job(visitor, f"s2s.server.jobs:{function}", (entry.pairs, *more))
+        settings, facts = entry.settings, trained(entry).facts
+        sequence = decoding_seconds(settings, facts, 1, facts.source_lengths[1], settings.beam)
+        self.limits.check_question(sequence, sequence, job.advice)
+        job.turn_seconds = sequence + _loading_seconds(entry)
+        return job
+
+    async def _about(self, entry: Entry, job: Job, remember: bool = True) -> Any:
+        """Ask, with the run put before the job's other arguments."""
         run = trained(entry)
-        key = (
-            (entry.owner, entry.id, entry.created, run.step, run.ending, function, more) if remember else None
-        )
-        if future := self._recall(key):
-            return await asyncio.shield(asyncio.wrap_future(future))
+        version = (entry.owner, entry.id, entry.created, run.step, run.ending)
+        key = (version, job.function, job.arguments) if remember else None
+        if not self._recall(key):
+            job.arguments = ((await self._whole(entry)).to_answer(), *job.arguments)
+        return await self.ask(job, key)
+
+    async def _whole(self, entry: Entry) -> Run:
+        run = trained(entry)
         whole = run if run.arrays.weights else await asyncio.to_thread(self.store.whole, entry)
-        assert whole
-        return await self.ask(visitor, function, (whole.to_answer(), *more), quick, key)
+        return whole or run
 
 
 def trained(entry: Entry) -> Run:
@@ -132,14 +164,29 @@ def trained(entry: Entry) -> Run:
     return entry.run
 
 
-def _parts(lengths: Sequence[int], count: int | None, beam: int) -> list[tuple[int, ...]]:
+def _look_seconds(entry: Entry, sources: Sequence[str], beam: int) -> float:
+    tokens = max(len(entry.settings.task_spec.source_tokens(source)) for source in sources)
+    return decoding_seconds(entry.settings, trained(entry).facts, len(sources), tokens, beam)
+
+
+def _loading_seconds(entry: Entry) -> float:
+    """A worker keeps a pretrained run's examples at hand, since everyone asks about them."""
+    return 0 if entry.pretrained else SECONDS_FOR_AN_EXAMPLE * trained(entry).facts.training_count
+
+
+def _reading(visitor: str, file: PairsFile, function: str, *arguments: Any) -> Job:
+    job = Job(visitor, f"s2s.server.jobs:{function}", arguments, advice="use a smaller file")
+    job.turn_seconds = SECONDS_FOR_A_MEGABYTE * size_of(file.path) / 1e6
+    return job
+
+
+def _parts(counts: dict[int, int]) -> list[tuple[int, ...]]:
     parts: list[tuple[int, ...]] = []
     tokens = TOKENS_IN_A_JOB
-    for length in lengths:
-        size = beam * length * (count or evaluation.sequences_at(length))
-        if tokens + size > TOKENS_IN_A_JOB:
+    for length, count in counts.items():
+        if tokens + length * count > TOKENS_IN_A_JOB:
             parts.append(())
             tokens = 0
         parts[-1] += (length,)
-        tokens += size
+        tokens += length * count
     return parts

@@ -10,24 +10,33 @@ from functools import partial
 
 from s2s.config.settings import Settings
 from s2s.errors import Refusal
+from s2s.experiments.cost import decoding_seconds
 from s2s.runs import plan
 from s2s.runs.estimate import parameters, run_seconds
 from s2s.runs.run import Run
 from s2s.server.entry import NO_PAIRS, SCORING, Entry, PairsFile
 from s2s.server.limits import Limits
 from s2s.server.pool import Pool
+from s2s.server.scheduler import Job
 from s2s.server.store import Store, light
-from s2s.server.turns import Job
 
-SLICE_SECONDS = 0.12
-SLICE_SECONDS_FOR_A_MILLION_PARAMETERS = 0.3  # a large run costs more to hand over
 CHECKPOINT_SECONDS = 5.0
 SLOW_MOTION_SECONDS = 0.7
 SLOWEST_PACE = 4.0
+COMPILING_ALLOWANCE = 5  # a slice may have to compile, which takes far longer than any other turn
+SMALLER_RUN = "reduce the batch size, the hidden size, the length or the beam width"
 
 
 def shape_of(settings: Settings, pairs: PairsFile | None) -> Hashable:
     return repr((settings.compiled_shape, pairs))  # text, which is quick to look up at every turn
+
+
+def _validation_seconds(entry: Entry) -> float:
+    """One point of the curves, which cannot be interrupted. It scores 200 sources, where they are long."""
+    if not (facts := entry.run.facts if entry.run else entry.facts):
+        return 0
+    rows = min(200, facts.held_out_count)
+    return decoding_seconds(entry.settings, facts, rows, facts.mean_tokens[0], entry.settings.beam)
 
 
 class Training:
@@ -94,6 +103,13 @@ class Training:
             entry.active = False
             self._hurry(entry)
 
+    def abandon(self, entry: Entry) -> None:
+        """Not even the slice in hand is wanted."""
+        with self._lock:
+            entry.active = False
+            if entry.job:
+                entry.job.future.cancel()
+
     def stop(self, entry: Entry) -> None:
         with self._lock:
             if entry.ended or entry.stopping:
@@ -128,15 +144,12 @@ class Training:
             until = entry.until * run.steps_per_epoch if run and entry.until else None
             if run and entry.slow:
                 until = min(until or run.last_step, plan.next_point(run))
-            seconds = (
-                SLICE_SECONDS + SLICE_SECONDS_FOR_A_MILLION_PARAMETERS * (run.parameters if run else 0) / 1e6
-            )
-            job = Job(
-                entry.payer, "s2s.server.jobs:train", (entry.settings, run, entry.pairs, seconds, until)
-            )
+            job = Job(entry.payer, "s2s.server.jobs:train", (entry.settings, run, entry.pairs, until))
             job.shape, job.seconds_left = shape_of(entry.settings, entry.pairs), entry.seconds_left(self.pace)
             if run and entry.slow and not run.tally:
                 job.not_before += SLOW_MOTION_SECONDS
+        job.allowance, job.advice = COMPILING_ALLOWANCE, SMALLER_RUN
+        job.turn_seconds = _validation_seconds(entry)
         entry.job = job
         self._busy.add(entry)
         job.future.add_done_callback(partial(self._returned, entry))

@@ -16,6 +16,7 @@ from s2s.server.record import PairsFile, Record
 EXPIRY_SECONDS = 3600  # a refused file stays a while, since other reading options may be all that it needs
 GRACE_SECONDS = 120  # a younger upload may be on its way to being kept, so it never makes way for another
 MOST_SETS = 100
+MISSING = "There are no pairs to use: upload or paste them in the Train tab."
 
 
 class Uploads:
@@ -38,7 +39,7 @@ class Uploads:
 
     def find(self, visitor: str, id: str) -> Path:
         if not (path := self._path(visitor, id)).exists():
-            raise Refusal("That file is not on the server any more: upload or paste it again.")
+            raise Refusal(MISSING)
         return path
 
     def kept(self, visitor: str) -> list[PairsFile]:
@@ -99,7 +100,7 @@ class Uploads:
 
     def _path(self, visitor: str, id: str) -> Path:
         if not re.fullmatch("[0-9a-f]{32}", id):
-            raise Refusal("There are no pairs to use: upload or paste them in the Train tab.")
+            raise Refusal(MISSING)
         return self.disk.folder / visitor / f"{id}.upload"
 
     def _user(self, path: Path) -> Record | None:

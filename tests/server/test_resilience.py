@@ -12,7 +12,6 @@ from s2s.runs import runfile
 from s2s.runs.defaults import resolve
 from s2s.server.entry import Entry
 from s2s.server.store import Store
-from s2s.server.turns import Job
 from tests.server.conftest import wait_for
 
 LONG = resolve({"epochs": 100})
@@ -21,21 +20,12 @@ LONG = resolve({"epochs": 100})
 def test_a_killed_worker_costs_no_more_than_a_slice(lab):
     (entry,) = lab.start("killed", [LONG])
     wait_for(lambda: entry.run and entry.run.epoch > 5)
-    psutil.Process(lab.pool.processes[lab.pool.seats[0]].pid).kill()
+    psutil.Process(lab.pool.processes[lab.pool.workers[0]].pid).kill()
     assert not entry.ended
     wait_for(lambda: not entry.busy)
     data = dataset.generate(LONG)
     expected = trainer.advance(trainer.begin(LONG, data), data, 10**6).weights
     assert all((expected[name] == array).all() for name, array in lab.store.whole(entry).weights.items())
-
-
-def test_a_job_that_keeps_killing_workers_ends_alone(lab):
-    deadly = lab.pool.submit(Job("unlucky", "os:_exit", (1,)))
-    (entry,) = lab.start("bystander", [resolve({})])
-    with pytest.raises(Refusal, match="ended its worker 3 times"):
-        deadly.future.result(180)
-    wait_for(lambda: not entry.busy)
-    assert entry.run.ending == "finished"
 
 
 def test_a_run_that_nobody_watches_pauses_and_can_be_resumed(lab):

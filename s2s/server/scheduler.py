@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from s2s.errors import Refusal
 from s2s.runs.estimate import COMPILE_SECONDS
 
 HEAD_START = 0.5  # seconds of credit for a newcomer, so that a first point comes before anyone's tenth
 PATIENCE = 1.5  # seconds after which a job is worth compiling for on a second worker
+LONG_TURN = 1.5  # seconds; turns that are longer never fill every worker
+START_SECONDS = 30  # a worker that is not ready by then is no longer counted on
 
 
 @dataclass(eq=False)
@@ -21,29 +24,53 @@ class Job:
     quick: bool = False  # a prediction or a look inside: it has a worker of its own
     shape: Hashable = None  # what a worker must compile before it can do this
     seconds_left: float = 0.0  # in the whole run that this is a slice of
+    turn_seconds: float = 0.0  # the estimate for the longest piece of it that cannot be interrupted
+    allowance: float = 1.0  # how many times the usual limit one of its turns may take
+    advice: str = "use a smaller model or a narrower beam"  # if it passes a limit
     not_before: float = field(default_factory=time.monotonic)
     future: Future[Any] = field(default_factory=Future)
     compiling: bool = False
     deaths: int = 0
+    turns: int = 0  # that it has had, and come back from unfinished
+    seconds: float = 0.0  # of processor time, in those turns
+
+    def too_much(self, what: str) -> Refusal:
+        return Refusal(f"This {what}, the most on this server: {self.advice}.")
+
+
+class Unfinished(NamedTuple):
+    """A job's result when its slice is over before its work is: what to call at its next turn."""
+
+    function: str
+    arguments: tuple[Any, ...]
 
 
 @dataclass(eq=False)
-class Seat:
+class Worker:
     """What the choice needs to know about a worker."""
 
     trains: bool
     ready: bool = False
     job: Job | None = None
+    since: float = field(default_factory=time.monotonic)  # when it took its latest job
     shapes: set[Hashable] = field(default_factory=set)
 
+    @property
+    def on_long_turn(self) -> bool:
+        return bool((job := self.job) and job.turn_seconds > LONG_TURN)
 
-class Turns:
-    def __init__(self, seats: Sequence[Seat]) -> None:
-        self.seats = seats
+    @property
+    def starting(self) -> bool:
+        return not self.ready and time.monotonic() - self.since < START_SECONDS
+
+
+class Scheduler:
+    def __init__(self, workers: Sequence[Worker]) -> None:
+        self.workers = workers
         self.waiting: list[Job] = []
         self._used: dict[str, float] = {}  # seconds of work that each visitor has had
         self._clock = 0.0  # what the least served visitor had, at the last turn
-        self._last_to_compile: Seat | None = None
+        self._last_to_compile: Worker | None = None
 
     def add(self, job: Job) -> None:
         # Time away earns no more than the head start, and work done long ago is forgiven.
@@ -55,15 +82,23 @@ class Turns:
             seconds = min(seconds, HEAD_START / 2)
         self._used[job.visitor] = self._used.get(job.visitor, self._clock) + seconds
 
-    def take(self, seat: Seat) -> Job | None:
+    def take(self, worker: Worker) -> Job | None:
         now = time.monotonic()
         self.waiting = [job for job in self.waiting if not job.future.cancelled()]
-        answering = any(other.ready and not other.trains for other in self.seats)
+        # Predictions go to the trainers while their own worker is away, or held longer than was foreseen.
+        answering = any(
+            other.ready and not other.trains and not (other.job and now - other.since > LONG_TURN)
+            for other in self.workers
+        )
+        trainers = [other for other in self.workers if other is not worker and other.trains]
+        others = [other for other in trainers if other.ready]
         due = [job for job in self.waiting if job.not_before <= now]
-        mine = [job for job in due if job.quick != seat.trains or (job.quick and not answering)]
-        warm = [job for job in mine if job.shape is None or job.shape in seat.shapes]
-        cold = [job for job in mine if not (job.shape is None or job.shape in seat.shapes)]
-        choices = warm + self._worth_compiling(seat, cold, bool(warm), now)
+        if trainers and all(other.on_long_turn or other.starting for other in trainers):
+            due = [job for job in due if job.turn_seconds <= LONG_TURN]
+        mine = [job for job in due if job.quick != worker.trains or (job.quick and not answering)]
+        warm = [job for job in mine if job.shape is None or job.shape in worker.shapes]
+        cold = [job for job in mine if not (job.shape is None or job.shape in worker.shapes)]
+        choices = warm + self._worth_compiling(worker, others, cold, bool(warm), now)
         if not choices:
             return None
         job = min(
@@ -71,18 +106,19 @@ class Turns:
         )
         self.waiting.remove(job)
         self._advance_clock(job)
-        seat.job, job.compiling = job, job in cold
+        worker.job, worker.since, job.compiling = job, now, job in cold
         if job.compiling:
-            seat.shapes.add(job.shape)
-            self._last_to_compile = seat
+            worker.shapes.add(job.shape)
+            self._last_to_compile = worker
         return job
 
-    def _worth_compiling(self, seat: Seat, cold: list[Job], has_work: bool, now: float) -> list[Job]:
+    def _worth_compiling(
+        self, worker: Worker, others: list[Worker], cold: list[Job], has_work: bool, now: float
+    ) -> list[Job]:
         """A compile blocks its worker for seconds, so one that has other work is kept free of it."""
-        others = [other for other in self.seats if other is not seat and other.trains and other.ready]
         crowded = all(other.job and other.job.compiling and other.job.visitor for other in others)
         patience = 0.0
-        if others and (crowded or (has_work and self._last_to_compile is seat)):
+        if others and (crowded or (has_work and self._last_to_compile is worker)):
             patience = PATIENCE * (4 if has_work else 1)
         chosen = []
         backlog: dict[Hashable, float] = defaultdict(float)
