@@ -16,7 +16,7 @@ from s2s.data.metrics import Score, percent
 from s2s.errors import Refusal
 from s2s.experiments import evaluation, pretrained
 from s2s.experiments.evaluation import Evaluation
-from s2s.runs import runfile
+from s2s.runs import own_code, runfile
 from s2s.runs.own_data import PairsGiven, for_run, held_out_part, settle
 from s2s.runs.run import Run
 
@@ -163,17 +163,30 @@ def train(
     watch: Watcher | None = None,
     **settings: Any,
 ) -> Trained:
-    """Train a model. Settings that are left out take defaults tuned for the task and the model."""
+    """Train a model. Settings that are left out take defaults tuned for the task and the model.
+
+    `model` may also be a .py file or a `build` function, and `task` a .py file or `(sample, solve)`.
+    """
     started = time.perf_counter()
-    settled, examples = settle(settings, data, validation)
+    settled, examples = settle(own_code.with_names(settings), data, validation)
     return begin(settled, examples, time.perf_counter() - started).train(watch=watch)
 
 
-def load(name_or_path: str | os.PathLike[str]) -> Trained:
-    """A saved file, or a pretrained run such as `reverse/attention`."""
+def load(name_or_path: str | os.PathLike[str], model: Any = None, task: Any = None) -> Trained:
+    """A saved file, or a pretrained run such as `reverse/attention`. A run of your code needs it again."""
+    given = own_code.with_names({"model": model, "task": task})
+    loaded = load_with(name_or_path, {kind: [name] if name else [] for kind, name in given.items()})
+    for kind, name in given.items():
+        if name and SPECS[kind].read(name) != (saved := getattr(loaded.settings, kind)):
+            raise Refusal(f"This run's {kind} is {saved}, so leave out {name}.")
+    return loaded
+
+
+def load_with(name_or_path: str | os.PathLike[str], code: runfile.Given) -> Trained:
+    """As `load`, with whichever of these registered models and tasks the run needs."""
     path, name = Path(name_or_path).expanduser(), str(name_or_path).strip().lower()
     if os.path.isfile(path):
-        return Trained(runfile.load(path))
+        return Trained(runfile.load(path, code=code))
     if name in pretrained.NAMES:
         return Trained(pretrained.load(name))
     raise Refusal(

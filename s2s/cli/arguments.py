@@ -39,6 +39,10 @@ def parser() -> Parser:
         "--share", action="store_true", help="also serve at a public address, behind a password"
     )
 
+    for kind in ("model", "task"):
+        help = f"also offer this {kind} of your own; may be repeated"
+        serve.add_argument(f"--{kind}", action="append", default=[], metavar="FILE.py", help=help)
+
     train = command("train", "train:train", "train a model and save it", json=True)
     train.add_argument("--recipe", help="a classic tutorial's settings; `s2s list` names them")
     train.add_argument("--out", metavar="FILE", help="default: a new file in the folder S2S_HOME/runs")
@@ -54,6 +58,7 @@ def parser() -> Parser:
         "inputs", metavar="INPUT", nargs="*", default=[], help="default: each line of standard input"
     )
     _flag(predict, "beam")
+    _code(predict)
 
     evaluate = command(
         "evaluate", "evaluate:evaluate", "score a run on inputs that it never trained on", json=True
@@ -63,11 +68,20 @@ def parser() -> Parser:
         "--lengths", nargs="+", metavar="N", help="such as 4 5 6 or 1-100; default: near those trained"
     )
     _flag(evaluate, "beam")
+    _code(evaluate)
     _files(evaluate, "score these pairs")
 
     compare = command("compare", "compare:compare", "train models side by side", json=True)
     compare.add_argument(
         "--models", nargs="+", metavar="M", help=f"two to four; default: {' '.join(DEFAULT_COMPARISON)}"
+    )
+    compare.add_argument(
+        "--model",
+        dest="more_models",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="add your own model",
     )
     compare.add_argument(
         "--runs", nargs="+", metavar="RUN", help="compare runs that exist, and train nothing"
@@ -94,13 +108,20 @@ def parser() -> Parser:
 
 
 def given(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The settings that were typed."""
-    return {name: v for name, v in vars(arguments).items() if name in (*SPECS, "recipe") and v is not None}
+    """The settings that were typed, with any code among them registered."""
+    from s2s.runs.own_code import with_names
+
+    return with_names({n: v for n, v in vars(arguments).items() if n in (*SPECS, "recipe") and v is not None})
 
 
 def reading(arguments: argparse.Namespace) -> dict[str, Any]:
     columns = arguments.columns and tuple(arguments.columns)
     return {"columns": columns, "header": arguments.header, "separator": arguments.separator}
+
+
+def _code(command: argparse.ArgumentParser) -> None:
+    for kind in ("model", "task"):
+        command.add_argument(f"--{kind}", metavar="FILE.py", help=f"the run's {kind}, if it is your own")
 
 
 def _files(command: argparse.ArgumentParser, help: str, validation: bool = False) -> None:
@@ -136,7 +157,8 @@ def _flag(group: argparse._ActionsContainer, name: str) -> None:
     if isinstance(spec.default, bool):
         group.add_argument(flag, action=argparse.BooleanOptionalAction, help=help)
     elif spec.choices:
-        group.add_argument(flag, metavar="NAME", help=f"{help} One of: {', '.join(spec.choices)}.")
+        own = ", or a .py file of your own" * (name in ("model", "task"))
+        group.add_argument(flag, metavar="NAME", help=f"{help} One of: {', '.join(spec.choices)}{own}.")
     else:
         extra = " A range, as in 1-10, trains on all of them." if name == "length" else ""
         group.add_argument(flag, metavar="N", help=f"{help} From {spec.low:,} to {spec.high:,}.{extra}")

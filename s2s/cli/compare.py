@@ -1,6 +1,7 @@
 """`s2s compare`."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from s2s import api
@@ -11,7 +12,7 @@ from s2s.data import dataset
 from s2s.errors import Refusal
 from s2s.experiments import comparison
 from s2s.experiments.evaluation import nearby_lengths
-from s2s.runs import own_data
+from s2s.runs import own_code, own_data
 
 
 def compare(arguments: Namespace) -> None:
@@ -56,10 +57,17 @@ def compare(arguments: Namespace) -> None:
     print(*filter(None, sentences), sep="\n")
 
 
+def _registered(models: Iterable[str]) -> list[str]:
+    return [own_code.register("model", model) for model in models]
+
+
 def _existing(arguments: Namespace) -> list[api.Trained]:
-    if given(arguments) or arguments.models or arguments.data or arguments.vary or arguments.seeds > 1:
+    asked = given(arguments)
+    task = [asked.pop("task")] if own_code.is_own(asked.get("task")) else []
+    if asked or arguments.models or arguments.data or arguments.vary or arguments.seeds > 1:
         raise Refusal("--runs compares runs as they are, so it takes no models, settings or data.")
-    models = [api.load(name) for name in arguments.runs]
+    code = {"model": _registered(arguments.more_models), "task": task}
+    models = [api.load_with(name, code) for name in arguments.runs]
     comparison.check_existing([model.settings for model in models])
     return models
 
@@ -71,9 +79,11 @@ def _trained(arguments: Namespace) -> list[api.Trained]:
     if arguments.data is not None or arguments.validation is not None:
         settings, data = own_data.settle(asked, *read_files(arguments))
         asked |= {"task": settings.task, **own_data.splits_of(settings)}
-    names = [name for typed in arguments.models or () for name in typed.split(",") if name]
+    names = _registered(name for typed in arguments.models or () for name in typed.split(",") if name)
+    more = _registered(arguments.more_models)
+    usual = comparison.default_models(asked.get("task"))[: max(0, comparison.MOST - len(more))]
     planned = comparison.plan(
-        names or comparison.default_models(asked.get("task")),
+        [*(names or usual), *more],
         asked,
         arguments.seeds,
         arguments.vary,
@@ -82,9 +92,9 @@ def _trained(arguments: Namespace) -> list[api.Trained]:
     )
     if arguments.typed is not None:
         planned[0].task_spec.parse(arguments.typed)  # before the training, not after it
-    models = []
-    for settings in planned:
-        model = api.begin(settings, data or dataset.generate(settings))
+    # Every model is built before any is trained, so that a mistake in the last costs no waiting.
+    models = [api.begin(settings, data or dataset.generate(settings)) for settings in planned]
+    for model in models:
         with progress_bar(model.run) as show:
-            models.append(model.train(watch=lambda now: show(now.run)))
+            model.train(watch=lambda now: show(now.run))
     return models

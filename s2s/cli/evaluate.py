@@ -10,7 +10,7 @@ from s2s.experiments.evaluation import score_table
 
 
 def evaluate(arguments: Namespace) -> None:
-    model = api.load(arguments.run)
+    model = api.load(arguments.run, arguments.model, arguments.task)
     result = model.evaluate(arguments.lengths, arguments.data, arguments.beam, **reading(arguments))
     for line in result.notes:
         note(line)

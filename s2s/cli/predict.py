@@ -15,7 +15,7 @@ BYTES_AT_ONCE = 1 << 18
 
 def predict(arguments: Namespace) -> int:
     beam = None if arguments.beam is None else SPECS["beam"].read(arguments.beam)
-    model, inputs = api.load(arguments.run), arguments.inputs
+    model, inputs = api.load(arguments.run, arguments.model, arguments.task), arguments.inputs
     task = model.settings.task_spec
     if inputs:
         if task.same_length and len(inputs) > 1 and all(len(each) == 1 for each in inputs):

@@ -13,7 +13,7 @@ from s2s.config.settings import Settings
 from s2s.data import dataset
 from s2s.errors import Refusal
 from s2s.pairs import Pairs
-from s2s.runs import estimate, files, own_data, runfile, summary
+from s2s.runs import estimate, files, own_code, own_data, runfile, summary
 from s2s.runs.defaults import recipe_of
 
 CHECKPOINT_SECONDS = 5
@@ -39,7 +39,8 @@ def train(arguments: Namespace) -> int:
             model.train(watch=watch)
     except KeyboardInterrupt:
         model.save(out)
-        again = "" if model.settings.task_spec.generated else ", with the same files"
+        own = model.settings.architecture.own or own_code.is_own(model.settings.task)
+        again = ", with the same files" if own or not model.settings.task_spec.generated else ""
         note(f'Interrupted at epoch {model.run.epoch:.3g}. Go on with: s2s train --resume "{out}"{again}')
         return 130
     model.save(out)
@@ -69,9 +70,9 @@ def _begun(arguments: Namespace) -> api.Trained:
 
 def _resumed(arguments: Namespace) -> api.Trained:
     _check_out(arguments.out)
-    if fixed := sorted(given(arguments).keys() - {"epochs"}):
+    if fixed := sorted(given(arguments).keys() - {"epochs", "model", "task"}):
         raise Refusal(f"A resumed run keeps its settings, so leave out --{fixed[0].replace('_', '-')}.")
-    run = api.load(arguments.resume).run.continued(arguments.epochs)
+    run = api.load(arguments.resume, arguments.model, arguments.task).run.continued(arguments.epochs)
     if arguments.data is None:
         return api.Trained(run, dataset.generate(run.settings))
     return api.Trained(run, own_data.for_run(run, arguments.data, arguments.validation, reading(arguments)))
@@ -81,6 +82,8 @@ def _check_out(out: str | None) -> None:
     if out and (path := Path(out).expanduser()).exists() and (path.is_dir() or path.stat().st_size):
         try:
             runfile.load(path, arrays=False)
+        except own_code.NeedsCode:
+            pass
         except Refusal:
             raise Refusal(f"{out} exists and is not a saved run, so choose another name for --out.") from None
 
@@ -90,7 +93,8 @@ def _destination(arguments: Namespace, settings: Settings) -> Path:
         return Path(arguments.out).expanduser()
     if arguments.resume and (resumed := Path(arguments.resume).expanduser()).is_file():
         return resumed
-    return files.new_file(files.home() / "runs", f"{settings.task}-{settings.model}", runfile.SUFFIX)
+    stem = "-".join(name.removesuffix(".py") for name in (settings.task, settings.model))
+    return files.new_file(files.home() / "runs", stem, runfile.SUFFIX)
 
 
 def _report(model: api.Trained, out: Path, as_json: bool) -> None:

@@ -1,6 +1,5 @@
 """What is known about each architecture without loading TensorFlow. A new one is one entry here."""
 
-import ast
 import importlib.util
 import pkgutil
 from collections.abc import Callable, Mapping
@@ -9,7 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-RECURRENT = frozenset({"cell", "input"})
+from s2s.user_code import Code
+
+RECURRENT = frozenset({"cell", "input", "layers", "dropout"})
 ENCODER_DECODER = RECURRENT | {"bidirectional", "reverse_source"}
 
 
@@ -19,7 +20,7 @@ class Architecture:
     path: str  # module:function, of the model file's `build`
     summary: str
     # How the source reaches the output: position by position, through one vector, or by attention.
-    link: Literal["position", "vector", "attention"]
+    link: Literal["position", "vector", "attention", "unknown"]
     # What the decoder is fed while it trains: the true previous token, its own, or no token at all.
     feed: Literal["truth", "own", "context", "zero", "nothing"]
     options: frozenset[str]  # which of the settings that only some models have
@@ -28,26 +29,30 @@ class Architecture:
     work: float = 1.0  # time a step, relative to a plain encoder-decoder of the same size
     arguments: Mapping[str, object] = field(default_factory=dict)  # for `build`, where models share a file
     incremental: bool = False  # its decoder can run on the newest token alone: see engine/passes.py
-    own: bool = False  # a user's, and not the lab's
+    code: Code | None = None  # a user's model has this in place of a path
+    shows_states: bool = False  # a user's model was found to have recurrent layers whose gates can be shown
     notes: Mapping[str, str] = field(default_factory=dict)  # by task; "" for every task
+
+    @property
+    def own(self) -> bool:
+        return self.code is not None
 
     def builder(self) -> Callable[..., Any]:
         """This loads Keras."""
-        return pkgutil.resolve_name(self.path)
+        return self.code.function("build") if self.code else pkgutil.resolve_name(self.path)
 
     @cached_property
-    def source(self) -> tuple[str, str]:
-        """The name and the text of its file."""
+    def file(self) -> Code:
+        if self.code:
+            return self.code
         spec = importlib.util.find_spec(self.path.partition(":")[0])
         assert spec and spec.origin
-        return Path(spec.origin).name, Path(spec.origin).read_text("utf-8")
+        return Code.of_file(Path(spec.origin))
 
     @cached_property
-    def parameters(self) -> frozenset[str]:
+    def parameters(self) -> tuple[str, ...]:
         """Those of its `build`, which is given the settings of the same names."""
-        functions = (node for node in ast.parse(self.source[1]).body if isinstance(node, ast.FunctionDef))
-        taken = next(each.args for each in functions if each.name == self.path.partition(":")[2])
-        return frozenset(each.arg for each in (*taken.args, *taken.kwonlyargs))
+        return tuple(self.file.parameters("build"))
 
     @property
     def skips_padding(self) -> bool:
@@ -59,7 +64,7 @@ class Architecture:
 
     @property
     def recurrent(self) -> bool:
-        return "cell" in self.options
+        return self.shows_states if self.own else "cell" in self.options
 
     def note(self, task: str) -> str:
         return self.notes.get(task) or self.notes.get("", "")
@@ -173,7 +178,7 @@ MODELS = {
             link="attention",
             feed="truth",
             incremental=True,
-            options=frozenset({"heads", "reverse_source"}),
+            options=frozenset({"heads", "layers", "dropout", "reverse_source"}),
             work=2.5,
             defaults={"learning_rate": 0.005, "epochs": 10},
         ),

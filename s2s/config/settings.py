@@ -19,6 +19,11 @@ _SPLITS = ("characters", "words")
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
+def plain(name: str) -> str:
+    """Equal for the ways in which one choice may be typed."""
+    return re.sub("[_ ]", "-", unicodedata.normalize("NFKC", name).strip().lower())
+
+
 @dataclass(frozen=True)
 class Spec:
     label: str
@@ -34,9 +39,12 @@ class Spec:
         """The value in its proper type, from a flag, a link, a widget or Python."""
         text = unicodedata.normalize("NFKC", str(value)).strip().lower()
         if self.choices:
-            if (choice := re.sub("[_ ]", "-", text)) not in self.choices:
-                raise Refusal(f"{self.label} must be one of {', '.join(self.choices)}, not {quoted(text)}.")
-            return choice
+            if text in (choices := self.choices):
+                return text
+            for choice in choices:
+                if plain(choice) == plain(text):
+                    return choice
+            raise Refusal(f"{self.label} must be one of {', '.join(choices)}, not {quoted(text)}.")
         if isinstance(self.default, bool):
             if text not in _YES + _NO:
                 raise Refusal(f"{self.label} must be yes or no, not {quoted(text)}.")
@@ -56,6 +64,22 @@ class Spec:
         return int(number) if whole else number
 
 
+class Registered(Spec):
+    """Its choices are those of the moment, since users add models and tasks of their own."""
+
+    def __init__(
+        self, label: str, help: str, default: str, registry: Mapping[str, object], **more: Any
+    ) -> None:
+        super().__init__(label, help, default, **more)
+        vars(self)["registry"] = registry
+
+    choices = property(lambda self: tuple(self.registry), lambda self, _: None)  # type: ignore[assignment]
+
+
+def _registered(default: str, label: str, help: str, registry: Mapping[str, object], **more: Any) -> Any:
+    return field(default=default, metadata={"spec": Registered(label, help, default, registry, **more)})
+
+
 def _setting(default: Any, label: str, help: str, low: float = 0, high: float = 0, **more: Any) -> Any:
     return field(default=default, metadata={"spec": Spec(label, help, default, low, high, **more)})
 
@@ -64,8 +88,8 @@ def _setting(default: Any, label: str, help: str, low: float = 0, high: float = 
 class Settings:
     """Checked when made. A setting that does not apply keeps the value written here."""
 
-    task: str = _setting("reverse", "Task", "What the model learns.", choices=tuple(TASKS))
-    model: str = _setting(DEFAULT_MODEL, "Model", "The architecture.", choices=tuple(MODELS), structural=True)
+    task: str = _registered("reverse", "Task", "What the model learns.", TASKS)
+    model: str = _registered(DEFAULT_MODEL, "Model", "The architecture.", MODELS, structural=True)
     length: int = _setting(5, "Sequence length", "The longest training length.", 2, 50)
     min_length: int = _setting(5, "Shortest length", "Train on lengths from this one up.", 1, 50)
     hidden: int = _setting(32, "Hidden size", "Units in each layer.", 4, 512, page_high=256, structural=True)

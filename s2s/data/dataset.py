@@ -134,6 +134,10 @@ def _generate(settings: Settings) -> Dataset:
             else:
                 sources.append(source)
         drawn += 100
+        if drawn > 20 * settings.examples:
+            break
+    if len(sources) < wanted or not held_out:
+        raise Refusal(f"{task.name} gives too few different sources at this length to hold some out.")
     sources = sources[:wanted]
     return _assemble(
         task,
@@ -145,20 +149,24 @@ def _generate(settings: Settings) -> Dataset:
 
 def unseen(settings: Settings, length: int, count: int) -> Answers:
     """Up to `count` distinct sources of one length that no run with these settings trains on."""
-    return _unseen(_only(settings, "task", "length", "min_length"), length, count)
+    drawn = ("examples", "seed") if settings.task_spec.lengths_overlap else ()
+    return _unseen(_only(settings, "task", "length", "min_length", *drawn), length, count)
 
 
 @lru_cache(maxsize=128)
 def _unseen(settings: Settings, length: int, count: int) -> Answers:
     task, rng = settings.task_spec, Random(f"test {length}")
     untrained_length = task.longest_trained > 0 and length not in settings.lengths
+    trained = generate(settings).trained if task.lengths_overlap else {}
     found: dict[str, None] = {}
     for _ in range(20 * count + 200):
         source = task.sample(rng, length)
-        if untrained_length or is_held_out(task, source):
+        if (untrained_length and source not in trained) or is_held_out(task, source):
             found[source] = None
             if len(found) == count:
                 break
+    if not found:
+        raise Refusal(f"{task.name} gives no source at length {length} that is not trained on.")
     return _solved(task, found)
 
 
@@ -202,7 +210,7 @@ def _assemble(
 ) -> Dataset:
     source_symbols, source_lengths = _survey(map(task.source_tokens, sources))
     target_symbols, target_lengths = _survey(map(task.target_tokens, targets))
-    if task.generated:
+    if task.generated and task.source_symbols:
         source_symbols, target_symbols = task.source_symbols, task.target_symbols
     held_out_rows = ("\t".join((source, *answers)) for source, answers in held_out.items())
     digest = hashlib.sha256("\n".join((*sources, *targets, *held_out_rows)).encode()).hexdigest()

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from s2s.data.vocabulary import END, Sequences
-from s2s.engine.network import build, network_for, owners_of
+from s2s.engine.network import build, network_of, owners_of
 from s2s.engine.passes import Encoded
 from s2s.engine.search import Choice, Found, search
 from s2s.runs.blueprint import build_arguments
@@ -29,7 +29,7 @@ class Glimpse(NamedTuple):
 class Decoder:
     def __init__(self, run: Run) -> None:
         self.settings, self.facts = run.settings, run.facts
-        self.network = network_for(run.settings, run.facts)
+        self.network = network_of(run)
         self.weights = [tf.constant(array) for array in self.network.ordered(run.weights)]
         self.start = run.facts.start_token(run.settings)
         self.end = END if run.facts.target_vocabulary.marks else None
@@ -95,8 +95,7 @@ class Decoder:
 
 def keras_model(run: Run) -> keras.Model:
     """A stock model of its own, holding a copy of the run's weights."""
-    model = build(run.settings.architecture, build_arguments(run.settings, run.facts))
-    network_for(run.settings, run.facts).ordered(run.weights)
+    model = build(network_of(run).architecture, build_arguments(run.settings, run.facts))
     for name, (_, variable) in owners_of(model).items():
         variable.assign(run.weights[name])
     return model

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -13,14 +13,20 @@ import tensorflow as tf
 
 from s2s.config.catalogue import Architecture
 from s2s.config.settings import Settings
+from s2s.data import dataset
 from s2s.data.dataset import Facts
+from s2s.engine import self_check
 from s2s.engine.fast.swap import swap
 from s2s.engine.graph import Graph, named_layers, steady_names
 from s2s.engine.passes import Passes
 from s2s.engine.traced import Traced
+from s2s.engine.vetting import vet
 from s2s.errors import Refusal
+from s2s.runs import own_code
 from s2s.runs.blueprint import build_arguments
-from s2s.runs.run import Layer, Weights
+from s2s.runs.run import Layer, Run, Weights
+
+own_code.inherit()  # every worker imports this module before its first job
 
 # Weights are listed, and first drawn, in this order of names, and then in the order that they are used.
 PARTS = ("source_tokens", "encoder", "reader", "fed_tokens", "decoder", "scores", "")
@@ -35,11 +41,20 @@ class Stepped(NamedTuple):
 
 def build(architecture: Architecture, arguments: dict[str, Any], seed: int = 0) -> keras.Model:
     """The model as its file has it, with nothing swapped."""
-    with _seeded(seed):
-        model = architecture.builder()(**arguments)
-        if not model.built:  # a subclass makes its weights at its first call
+    builder = architecture.builder()
+    with _seeded(seed), blamed(architecture):
+        model = builder(**arguments)
+        if not isinstance(model, keras.Model):
+            raise Refusal(
+                f"{architecture.name}: build must return a keras.Model, not {type(model).__name__}."
+            )
+        if not (model.built and model.weights):  # a subclass makes its weights at its first call
             model((np.ones((1, 2), np.int32),) * 2)
     return model
+
+
+def blamed(architecture: Architecture) -> AbstractContextManager[None]:
+    return architecture.code.blamed() if architecture.code else nullcontext()
 
 
 @contextmanager
@@ -81,17 +96,20 @@ def owners_of(model: keras.Model) -> dict[str, tuple[keras.Layer, keras.Variable
 
 
 class Network:
-    def __init__(self, architecture: Architecture, arguments: dict[str, Any]) -> None:
+    def __init__(self, architecture: Architecture, arguments: dict[str, Any], same_length: bool) -> None:
         self.architecture, self.arguments = architecture, arguments
         self.model = build(architecture, arguments)
-        self.passes = Passes(self.model, architecture.incremental, arguments.get("padding", 0))
-        swap({*self.model._flatten_layers(), *(call.operation for call in self.passes.graph.calls)})
         self.owners = owners_of(self.model)
         self.variables = {name: self.owners[name][1] for name in sorted(self.owners)}  # as in `moments`
         self.shapes = {name: tuple(variable.shape) for name, variable in self.variables.items()}
         self.counts = [math.prod(shape) for shape in self.shapes.values()]
         self.weight_specs = [tf.TensorSpec(shape) for shape in self.shapes.values()]
         self.seeds = [v for v in self.model.non_trainable_variables if v.name == "seed_generator_state"]
+        if architecture.own:
+            with blamed(architecture):
+                vet(self, same_length)
+        self.passes = Passes(self.model, architecture.incremental, arguments.get("padding", 0))
+        swap({*self.model._flatten_layers(), *(call.operation for call in self.passes.graph.calls)})
 
     def built_again(self, seed: int) -> dict[str, keras.Variable]:
         return {name: v for name, (_, v) in owners_of(build(self.architecture, self.arguments, seed)).items()}
@@ -107,7 +125,10 @@ class Network:
 
     def ordered(self, weights: Weights) -> list[np.ndarray]:
         if {name: array.shape for name, array in weights.items()} != self.shapes:
-            raise Refusal("This run's weights do not fit the model that its settings describe.")
+            raise Refusal(
+                f"This run's weights do not fit {self.architecture.file.name}: "
+                "it needs the code that it was trained with."
+            )
         return [weights[name] for name in self.shapes]
 
     def flatten(self, weights: Weights) -> np.ndarray:
@@ -131,7 +152,10 @@ class Network:
             with self.using(weights):
                 return function(*inputs)
 
-        return Traced(with_weights, self.weight_specs, *specs)
+        return self.traced(with_weights, self.weight_specs, *specs)
+
+    def traced(self, function: Callable[..., Any], *specs: Any, compiled: bool = False) -> Traced:
+        return Traced(function, *specs, compiled=compiled, guard=lambda: blamed(self.architecture))
 
     @cached_property
     def encode(self) -> Any:
@@ -153,12 +177,13 @@ class Network:
         memory, state = tf.nest.map_structure(spec, self.encode.outputs[:2])
         return self._trace(step, tf.TensorSpec([None], tf.int32), state, memory)
 
+    @cached_property
+    def check(self) -> tuple[float, ...]:
+        return self_check.computed(self)
+
     def warm_up(self) -> None:
-        """Trace `encode` and `step`, and call each once: TensorFlow optimises them at the first call."""
-        weights = [np.zeros(shape, np.float32) for shape in self.shapes.values()]
-        token = np.ones(1, np.int32)
-        memory, state, _ = self.encode(weights, token[None])
-        self.step(weights, token, state, memory)
+        """The check traces `encode` and `step`, and calls them: TensorFlow optimises at the first call."""
+        _ = self.check
 
     @cached_property
     def look(self) -> Any:
@@ -187,9 +212,28 @@ def network_for(settings: Settings, facts: Facts) -> Network:
     arguments = build_arguments(settings, facts)
     if "steps" in arguments and not settings.architecture.own:  # the decoder repeats as often as it needs
         arguments["steps"] = 1
-    return _network(settings.architecture, tuple(arguments.items()))
+    return _network(settings.architecture, tuple(arguments.items()), settings.task_spec.same_length)
+
+
+def network_of(run: Run) -> Network:
+    """Refused unless today's code computes what the code that trained this run did."""
+    network, task = network_for(run.settings, run.facts), run.settings.task_spec
+    network.ordered(run.weights)
+    if run.check and not self_check.agree(np.array(run.check), np.array(network.check)):
+        raise Refusal(
+            f"{network.architecture.file.name} does not compute what it did when this run was trained, "
+            "so the answers would be wrong: put the code back as it was, or train again."
+        )
+    if own_code.is_own(task.name) and dataset.generate(run.settings).facts.digest != run.facts.digest:
+        raise Refusal(
+            f"{task.name} does not make the examples that this run was trained on: "
+            "put the code back as it was, or train again."
+        )
+    return network
 
 
 @lru_cache(maxsize=64)
-def _network(architecture: Architecture, arguments: tuple[tuple[str, Any], ...]) -> Network:
-    return Network(architecture, dict(arguments))
+def _network(
+    architecture: Architecture, arguments: tuple[tuple[str, Any], ...], same_length: bool
+) -> Network:
+    return Network(architecture, dict(arguments), same_length)

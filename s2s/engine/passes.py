@@ -104,9 +104,20 @@ class Passes:
             for call in self.decoder
             if isinstance(call.operation, keras.layers.RNN | keras.layers.RepeatVector)
             for slot in call.inputs
-            if slot not in self._of_decoder and values[slot].dtype.is_floating
+            if slot not in self._of_decoder
+            and values[slot].dtype.is_floating
+            and values[slot].shape.rank == 2
         ]
         return encoder, decoder, handed
+
+    def hands_over_only_vectors(self) -> bool:
+        shapes = {
+            slot: shape
+            for call in self.encoder
+            for slot, shape in zip(call.outputs, call.shapes, strict=True)
+        }
+        read = {slot for call in self.decoder for slot in call.inputs} - self._of_decoder
+        return all(slot in shapes and None not in shapes[slot][1:] for slot in read)
 
     def _own_choices(self, fed: tf.Tensor, state: Any, memory: Values) -> tf.Tensor:
         """No gradient passes through a choice, so choose first and then train on the choices in one pass."""
@@ -128,7 +139,7 @@ class Passes:
         self, calls: list[Call], values: Values, state: Any = (), training: bool = False, padded: bool = True
     ) -> Seen:
         """Adds each call's outputs to `values`."""
-        traces, maps, normed, last = [], [], None, {}
+        traces, maps, top, last = [], [], None, {}
         for call in calls:
             operation, slot, (args, kwargs) = call.operation, call.outputs[0], call.filled(values)
             if getattr(operation, "_call_has_training_arg", False):
@@ -149,11 +160,12 @@ class Passes:
             values.update(zip(call.outputs, outputs, strict=False))
             if looks or operation.name == "source_weights":
                 maps.append(outputs[-1] if outputs[-1].shape.rank == 4 else outputs[-1][:, None])
-            if recorded and isinstance(operation, keras.layers.RNN | keras.layers.Bidirectional):
+            sequence = outputs[0] if outputs[0].shape.rank == 3 else None
+            if isinstance(operation, keras.layers.RNN | keras.layers.Bidirectional):
                 traces.append(recorded)
-            if isinstance(operation, keras.layers.LayerNormalization) and outputs[0].shape.rank == 3:
-                normed = outputs[0]
-        top = tf.concat([way.outputs for way in traces[-1]], axis=-1) if traces else normed
+                top = tf.concat([way.outputs for way in recorded], axis=-1) if recorded else sequence
+            elif isinstance(operation, keras.layers.LayerNormalization) and not traces:
+                top = sequence
         maps = [each for each in maps if each.shape[1] == maps[-1].shape[1]]  # with as many heads
         return Seen(traces, tf.stack(maps, axis=1) if maps else None, top, last)
 

@@ -96,7 +96,7 @@ def conclude(run: Run, data: Dataset, ending: Ending) -> Run:
 
 
 def _attention(decoder: Decoder, scorer: Scorer, row: int, answer: tuple[str, ...]) -> str:
-    if decoder.settings.architecture.link != "attention":
+    if decoder.network.step.outputs.attention is None:
         return ""
     rows = np.array([row])
     steps: list[Glimpse] = []

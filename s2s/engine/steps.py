@@ -14,7 +14,6 @@ import numpy as np
 import tensorflow as tf
 
 from s2s.engine.network import Network
-from s2s.engine.traced import Traced
 
 BLOCK = 128  # the most steps in one call
 BETA1, EPSILON = 0.9, 1e-7  # as in Keras
@@ -115,7 +114,7 @@ def _trace(network: Network, shape: Shape) -> Any:
         count=tf.TensorSpec([], tf.int32),
         seed=tf.TensorSpec([2], tf.int64),
     )
-    return Traced(steps, flat, flat, flat, specs, compiled=xla_available())
+    return network.traced(steps, flat, flat, flat, specs, compiled=xla_available())
 
 
 @np.errstate(all="ignore")  # a run that diverges is ended with a message of its own

@@ -1,19 +1,30 @@
 """A function traced once, and then called as cheaply as TensorFlow allows."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import tensorflow as tf
 
 
 class Traced:
-    def __init__(self, function: Callable[..., Any], *specs: Any, compiled: bool = False) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *specs: Any,
+        compiled: bool,
+        guard: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        """`guard` surrounds the tracing and every call, to say whose fault an exception is."""
+        self._guard = guard
         traceable = tf.function(function, autograph=False, jit_compile=compiled)
-        self._graph = traceable.get_concrete_function(*specs)
+        with guard():
+            self._graph = traceable.get_concrete_function(*specs)
         self.specs, self.outputs = specs, self._graph.structured_outputs
 
     def __call__(self, *arguments: Any) -> Any:
         # The public call checks every argument against its spec, which takes longer than a step of decoding.
         parts = (part for part in tf.nest.flatten(arguments) if part is not None)
         tensors = [part if isinstance(part, tf.Tensor) else tf.constant(part) for part in parts]
-        return self._graph._call_flat(tensors, self._graph.captured_inputs)
+        with self._guard():
+            return self._graph._call_flat(tensors, self._graph.captured_inputs)

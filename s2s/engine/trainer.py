@@ -14,7 +14,7 @@ from s2s.config.settings import Settings
 from s2s.data.dataset import Dataset
 from s2s.engine import progress
 from s2s.engine.initial import initial_weights
-from s2s.engine.network import network_for
+from s2s.engine.network import network_for, network_of
 from s2s.engine.steps import BETA1, BLOCK, Block, Shape, compiled_steps, tally
 from s2s.errors import Refusal
 from s2s.runs import plan
@@ -124,7 +124,7 @@ def advance_for(run: Run, data: Dataset, seconds: float, until: int | None = Non
 
 def take_steps(run: Run, data: Dataset, last: int) -> Run:
     """The optimiser's steps alone, with no scoring, up to step `last`."""
-    network, feed, before = network_for(run.settings, run.facts), _feed(run.settings, data), run
+    network, feed, before = network_of(run), _feed(run.settings, data), run
     flat = network.flatten(run.arrays.weights)
     moments = np.zeros((2, len(flat)), np.float32) if run.arrays.moments is None else run.arrays.moments
     state, sums, seconds = [flat, *moments], run.tally, 0.0
@@ -146,5 +146,6 @@ def take_steps(run: Run, data: Dataset, last: int) -> Run:
         run,
         arrays=replace(run.arrays, weights=network.unflatten(flat), moments=np.stack([mean, square])),
         tally=sums,
+        check=run.check or network.check,
         training_seconds=run.training_seconds + seconds,
     )

@@ -22,7 +22,12 @@ OTHER_TASKS = (
     "addition/teacher-forced",
     "dates/attention",
 )
-NAMES = (*(f"reverse/{model}" for model in MODELS), *ON_A_RANGE, *COMPARED, *OTHER_TASKS)
+NAMES = (
+    *(f"reverse/{name}" for name, model in MODELS.items() if not model.own),
+    *ON_A_RANGE,
+    *COMPARED,
+    *OTHER_TASKS,
+)
 
 
 def settings_of(name: str) -> Settings:

@@ -23,8 +23,8 @@ def build(source_symbols, fed_symbols, target_symbols, hidden=32, layers=1, head
         x = block(hidden, heads, dropout, f"encoder_{n}")([x, readable])
     encoded = norm("encoder_norm")(x)  # (B, S, H)
 
-    places = places_of(fed)  # (B, T, 1)
-    earlier = (ops.swapaxes(cached(places, "places"), 1, 2) <= places)[:, None]  # (B, 1, T, T): none ahead
+    places = places_of(fed)  # (1, T, 1)
+    earlier = (ops.swapaxes(cached(places, "places"), 1, 2) <= places)[:, None]  # (1, 1, T, T): none ahead
     x = embed(fed, places, fed_symbols, hidden, dropout, "fed_tokens")  # (B, T, H)
     for n in range(1, layers + 1):
         x = block(hidden, heads, dropout, f"decoder_{n}", reads_source=True)([x, earlier, encoded, readable])
@@ -76,12 +76,12 @@ def embed(ids, places, symbols, hidden, dropout, name):
     x = ops.where(ids[:, :, None] >= 0, keras.layers.Embedding(symbols, hidden, name=name)(ids), 0.0)
     unit = np.arange(hidden)
     speed, phase = 10_000.0 ** -(unit // 2 * 2 / hidden), unit % 2 * np.pi / 2  # odd units are cosines
-    sines = ops.sin(places * speed.astype("float32") + phase.astype("float32"))  # (B, T, H)
+    sines = ops.sin(places * speed.astype("float32") + phase.astype("float32"))  # (1, T, H)
     return keras.layers.Dropout(dropout)(x * hidden**0.5 + sines)  # scaled up, so as not to be drowned
 
 
 def places_of(ids):
-    return ops.cumsum(ops.ones_like(ids, "float32"), axis=1)[:, :, None] - 1  # (B, T, 1): 0, 1, 2, ...
+    return ops.cumsum(ops.ones_like(ids[:1, :], "float32"), axis=1)[:, :, None] - 1  # (1, T, 1): 0, 1, 2, ...
 
 
 def norm(name):

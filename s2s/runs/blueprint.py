@@ -8,18 +8,19 @@ from s2s.data.dataset import Facts
 
 def source_of(settings: Settings) -> tuple[str, str]:
     """The name and the text of the model's file."""
-    return settings.architecture.source
+    file = settings.architecture.file
+    return file.name, file.text
 
 
 def build_arguments(settings: Settings, facts: Facts) -> dict[str, Any]:
     """Plain values: three counts, the hidden size, and whichever others `build` has a parameter for."""
     model, target, padding = settings.architecture, facts.target_vocabulary, facts.padding(settings)
-    offered = {
-        "source_symbols": max(len(facts.source_vocabulary), padding + 1),
-        "fed_symbols": max(len(target), facts.start_token(settings) + 1),
-        "target_symbols": len(target),
-        "hidden": settings.hidden,
-    }
+    source, fed = (
+        max(len(facts.source_vocabulary), padding + 1),
+        max(len(target), facts.start_token(settings) + 1),
+    )
+    sizes = dict(zip(model.parameters, (source, fed, len(target), settings.hidden), strict=False))
     more = {name: value for name, value in settings.applied().items() if SPECS[name].structural}
     more |= {**model.arguments, "steps": facts.longest_target + target.marks, "padding": padding}
-    return offered | {name: value for name, value in more.items() if name in model.parameters}
+    offered = model.options if model.own else more
+    return sizes | {name: more[name] for name in model.parameters[4:] if name in more and name in offered}

@@ -3,9 +3,9 @@
 1 to 2: layers took the names that they have in stock Keras models, and `moments` the order of those names.
 """
 
-import json
 import re
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -22,14 +22,11 @@ _WITHIN_1 = (
 )
 
 
-def record(text: str, version: int) -> str:
-    """The JSON of a run. It has not been checked yet, so this may raise what `json` and indexing do."""
-    if version > 1:
-        return text
-    run = json.loads(text)
-    for layer in run["layers"]:
-        layer["name"] = _renamed(layer["name"], run["settings"]["model"])
-    return json.dumps(run)
+def record(run: Any, version: int) -> None:
+    """Changes a run's JSON in place. It has not been checked yet, so this may raise what indexing does."""
+    if version == 1:
+        for layer in run["layers"]:
+            layer["name"] = _renamed(layer["name"], run["settings"]["model"])
 
 
 def arrays(stored: Arrays, run: Run, version: int) -> Arrays:

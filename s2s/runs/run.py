@@ -81,6 +81,7 @@ class Run:
     seconds: float = 0.0
     training_seconds: float = 0.0  # optimiser steps alone: no compiling, queueing or scoring
     name: str = ""  # as its owner called it in the page
+    check: tuple[float, ...] = ()  # what its model's code computed: see engine/self_check.py
     arrays: Arrays = field(default=Arrays({}), repr=False)
 
     @property

@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import safetensors
 import safetensors.numpy
 
 from s2s.errors import Refusal
-from s2s.runs import migrations
+from s2s.runs import migrations, own_code
 from s2s.runs.files import write_atomically
 from s2s.runs.run import Arrays, Run
 
@@ -21,6 +22,13 @@ SUFFIX = ".safetensors"
 MOST_PARAMETERS = 60_000_000
 MOST_SYMBOLS = 30_000
 MOST_TOKENS = 500
+# By how a field's name ends. Any other number is a count or a time, and a loss that is diverging is vast.
+_RANGES = {
+    ("loss", "tally", "check"): (-1e60, 1e60),
+    ("accuracy", "exact_match", "interval"): (0, 1),
+    ("",): (0, 1e12),
+}
+Given = Mapping[str, Sequence[str]] | None
 _BASE_64 = re.compile("([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
@@ -46,12 +54,21 @@ def save(run: Run, path: Path) -> None:
     write_atomically(path, to_bytes(run))
 
 
-def load(path: Path, arrays: bool = True, most_parameters: int = MOST_PARAMETERS, name: str = "") -> Run:
-    """Every claim in the header is checked before any array is read."""
+def load(
+    path: Path,
+    arrays: bool = True,
+    most_parameters: int = MOST_PARAMETERS,
+    name: str = "",
+    code: Given = None,
+) -> Run:
+    """Every claim in the header is checked before any array is read.
+
+    `code` has the names of the user's models and tasks that the run may use; by default, all registered.
+    """
     label = name or path.name
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            version, run = _record(file.metadata() or {}, label)
+            version, run = _record(file.metadata() or {}, label, code)
             slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
             shapes = {name: tuple(part.get_shape()) for name, part in slices.items()}
             if any(part.get_dtype() != "F32" for part in slices.values()):
@@ -78,7 +95,7 @@ def _damaged(name: str, why: str) -> Refusal:
     return Refusal(f"{name} is damaged: {why}.")
 
 
-def _record(metadata: dict[str, str], name: str) -> tuple[int, Run]:
+def _record(metadata: dict[str, str], name: str, code: Given) -> tuple[int, Run]:
     import pydantic
 
     if metadata.get("format") != FORMAT:
@@ -90,8 +107,13 @@ def _record(metadata: dict[str, str], name: str) -> tuple[int, Run]:
         )
     try:
         version = int(metadata["version"])
-        text = migrations.record(metadata.get("run", ""), version)
-        return version, _schema().validate_json(f"[{text}]")[0]
+        migrations.record(record := json.loads(metadata.get("run", "")), version)
+        for kind in own_code.FUNCTIONS:
+            given = None if code is None else code[kind]
+            record["settings"][kind] = own_code.for_run(name, kind, record["settings"][kind], given)
+        return version, _schema().validate_json(json.dumps([record]))[0]
+    except own_code.NeedsCode:
+        raise
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"][1:]))[:60] or "description"
@@ -99,6 +121,17 @@ def _record(metadata: dict[str, str], name: str) -> tuple[int, Run]:
         raise _damaged(name, f"its {where} cannot be used ({cause})") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise _damaged(name, "its description is not that of a run") from None
+
+
+def _in_range(value: Any, name: str = "") -> bool:
+    if is_dataclass(value):
+        return all(_in_range(getattr(value, each.name), each.name) for each in fields(value))
+    if isinstance(value, tuple):
+        return all(_in_range(each, name) for each in value if not isinstance(each, str))
+    if not isinstance(value, int | float):
+        return True
+    low, high = next(limits for endings, limits in _RANGES.items() if name.endswith(endings))
+    return low <= value <= high
 
 
 def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_parameters: int) -> None:
@@ -114,7 +147,10 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
     # The model is built from the settings, so they too must not promise more than the file holds.
     settings = run.settings
     least = settings.layers * 3 * settings.hidden**2 + settings.hidden * len(facts.target_vocabulary)
+    if settings.architecture.own:  # it may be of any size, and is the code of whoever started the lab
+        least = 1
     checks = {
+        "one of its numbers is out of range": _in_range(run),
         "its weights do not fit its settings": least <= stored == run.parameters
         and best in ({}, weights)
         and shapes.get("moments", (2, stored)) == (2, stored)
@@ -127,8 +163,13 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
         and all(0 < tokens <= MOST_TOKENS for tokens in facts.mean_tokens),
         "its record of training is impossible": len(run.segments) > 0
         and all(0 <= each.done <= each.planned < 2**31 for each in run.segments)
-        and all(point.val_count > 0 for point in run.points)
-        and all(source.strip() and target.strip() for source, target in run.examples)
+        and all(point.val_count > 0 and 0 < point.step <= run.step for point in run.points)
+        and (run.score is None or run.score.count > 0)
+        and (run.tally == () or (len(run.tally) == 5 and min(run.tally[2::2]) > 0))
+        and all(
+            source.strip() and (target.strip() or own_code.is_own(settings.task))
+            for source, target in run.examples
+        )
         and all(len(frame.answers) == len(run.examples) > 0 for frame in run.frames)
         and all(_BASE_64.fullmatch(frame.attention) for frame in run.frames),
     }

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from s2s.data.insights import Answer
 from s2s.data.metrics import Score, percent
 from s2s.runs.defaults import recipe_of, shortest_form
+from s2s.runs.own_code import is_own
 from s2s.runs.run import Run
 from s2s.text import counted
 
@@ -99,7 +100,8 @@ def reproduction(
         else:
             words += [f"--{flag}", *map(str, value if isinstance(value, tuple) else [value])]
     commands = [shlex.join([*words, "--out", "run.safetensors"])]
-    files = [word for name in ("data", "validation") if name in given for word in (f"--{name}", given[name])]
+    again = [name for name in given if name in ("data", "validation") or is_own(given[name])]
+    files = [word for name in again for word in (f"--{name}", given[name])]
     done = run.segments[0].done
     for segment in run.segments[1:]:
         more = (done + segment.planned) // run.steps_per_epoch + done // -run.steps_per_epoch

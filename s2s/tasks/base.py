@@ -23,6 +23,7 @@ class Task:
     longest_trained: ClassVar[int] = 0  # 0: the task has no length to set
     longest_tested: ClassVar[int] = 0
     trains_on_shorter: ClassVar[bool] = False  # "length 3" means "up to 3" unless a range says otherwise
+    lengths_overlap: ClassVar[bool] = False  # one source may be drawn at several lengths
     grouped_by: ClassVar[str] = "length"  # what scores are broken down by
     generated: ClassVar[bool] = True  # False: the examples come from a file
     options: ClassVar[tuple[str, ...]] = ()  # settings that are passed to the constructor

@@ -44,6 +44,15 @@ def test_train_predict_and_evaluate(cli, tmp_path):
     assert [(group["length"], group["count"]) for group in groups] == [(4, 1000), (5, 1000), (6, 1000)]
 
 
+def test_the_prompt_answers_until_it_is_told_to_quit(cli, monkeypatch):
+    typed = io.StringIO("84237\n8 x\n Quit \n11223\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", typed)
+    status, out, err = cli("predict", "reverse/attention")
+    assert (status, out.count("→"), typed.read()) == (0, 1, "11223\n")
+    assert out.startswith("8 4 2 3 7 → 7 3 2 4 8  (right") and "'x' is not a digit" in err
+
+
 def test_piped_answers_stay_beside_their_inputs(cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\xef\xbb\xbf84237\r\n8 x\n\n11223")))
     status, out, err = cli("predict", "reverse/attention")

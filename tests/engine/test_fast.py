@@ -85,7 +85,11 @@ def test_the_swap_changes_no_layers_result(name):
     layer.set_weights([rng.normal(size=weight.shape) for weight in layer.weights])
     before = tf.nest.flatten(call())
     swap(layer._flatten_layers())
-    for expected, found in zip(before, tf.nest.flatten(call()), strict=True):
+    for expected, found in zip(
+        before,
+        tf.nest.flatten(tf.function(lambda: call(), jit_compile=name == "embedding", autograph=False)()),
+        strict=True,
+    ):
         np.testing.assert_allclose(found, expected, atol=2e-5)
 
 

@@ -180,7 +180,7 @@ def test_a_recipe_has_the_tutorials_parameter_count(recipe):
 def test_a_pretrained_run_has_todays_settings_and_earns_its_score(name):
     model = s2s.load(name)
     assert model.settings == pretrained.settings_of(name)
-    assert model.run.facts == model.data.facts
+    assert model.run.facts == model.data.facts and model.run.check
     held_out = model.data.sample()
     right = [
         answer in truth

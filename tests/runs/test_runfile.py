@@ -1,10 +1,12 @@
 import json
+import operator
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import s2s
@@ -73,7 +75,7 @@ def test_a_changed_description_is_refused_or_can_be_drawn(tmp_path_factory, data
         if not (isinstance(place[key], dict | list) and place[key] and data.draw(st.integers(0, 5))):
             break
         place = place[key]
-    place[key] = data.draw(st.sampled_from([None, -1, 0, 10**9, 0.5, "", "<b>", [], {}, True]))
+    place[key] = data.draw(st.sampled_from([None, -1, 0, 10**9, 10**12, 1e59, 0.5, "", "<b>", [], {}, True]))
     try:
         run = runfile.load(written(tmp_path_factory.getbasetemp(), tensors, metadata, record))
     except Refusal:
@@ -82,6 +84,31 @@ def test_a_changed_description_is_refused_or_can_be_drawn(tmp_path_factory, data
         training.live(run) + training.details(run) + "".join(inspecting.past(run, f) for f in run.frames[:1])
     )
     assert "Accuracy" in drawn and "<b><" not in drawn
+
+
+def places_of_numbers(place, path=()):
+    """One for each kind: a list of many records is tried at its ends."""
+    keys = place if isinstance(place, dict) else {0, len(place) - 1} if place else ()
+    for key in keys:
+        if isinstance(place[key], dict | list):
+            yield from places_of_numbers(place[key], (*path, key))
+        elif type(place[key]) in (int, float):
+            yield (*path, key)
+
+
+@settings(max_examples=8)
+@given(st.integers(10**61, 10**400) | st.floats(1e61, allow_infinity=False), st.sampled_from([1, -1]))
+@example(10**400, 1)
+def test_a_vast_number_anywhere_in_the_description_is_refused(tmp_path_factory, number, sign):
+    tensors, metadata, record = parts()
+    record |= {"check": [-1.0], "tally": [1.0] * 5}
+    runfile.load(written(tmp_path_factory.getbasetemp(), tensors, metadata, record))
+    for *path, last in places_of_numbers(record):
+        place = reduce(operator.getitem, path, record)
+        before, place[last] = place[last], sign * number
+        with pytest.raises(Refusal):
+            runfile.load(written(tmp_path_factory.getbasetemp(), tensors, metadata, record))
+        place[last] = before
 
 
 def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, monkeypatch):

@@ -66,6 +66,8 @@ def dense(layer: keras.Layer, inputs: tf.Tensor, training: Any = None) -> tf.Ten
 
 
 def embedding(layer: keras.Layer, inputs: tf.Tensor) -> tf.Tensor:
+    if not tf.__internal__.get_enclosing_xla_context():  # a look-up is slow only to train
+        return type(layer).call(layer, inputs)
     ids = tf.cast(inputs, tf.int32)
     ids = tf.where(ids < 0, ids + layer.input_dim, ids)  # Keras counts these from the end
     return project(tf.one_hot(ids, layer.input_dim), layer.embeddings)
