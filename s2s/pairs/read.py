@@ -1,51 +1,54 @@
 """From a file or pasted text to pairs."""
 
+import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from s2s.errors import Refusal
 from s2s.pairs import limits
-from s2s.pairs.columns import find_columns, guess_columns, name_columns
-from s2s.pairs.delimited import read_text
-from s2s.pairs.layout import filled_cells, find_layout
-from s2s.pairs.records import Pairs, Table
-from s2s.pairs.rows import SEPARATORS
+from s2s.pairs.archives import Parallel
+from s2s.pairs.columns import by_number, find_columns, guess_columns, name_columns, name_of
+from s2s.pairs.formats import Content, read_table
+from s2s.pairs.layout import find_layout
+from s2s.pairs.records import Pairs, Reading
 from s2s.pairs.sift import keep_within_limits, take_pairs
-from s2s.pairs.workbook import read_workbook
 from s2s.text import Split, normalise, suggest_split
 
-_ZIP_SIGNATURE = b"PK\x03\x04"
-_OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-# These are full of commas, so they would pass for a table of nonsense.
-_OTHER_FORMAT = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:[^\t\n]*(\n|$)|%PDF-|\{\\rtf|<\?xml |<!DOCTYPE ')
+OnePath = str | os.PathLike[str]
+Paths = OnePath | Sequence[OnePath]
 
 
 def read_pairs(
-    content: bytes | str,
+    content: Content,
     name: str = "pasted text",
     *,
     columns: tuple[str, str] | None = None,
     header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    answer_separator: str | None = None,
     source_split: Split | None = None,
     target_split: Split | None = None,
-    separator: str | None = None,
 ) -> Pairs:
-    """Read a file's bytes, or pasted text. An option left as None is worked out from the content."""
-    _check_options(columns, source_split, target_split, separator)
+    """Read a file's bytes, or pasted text. An option left as None is worked out, or raises a `Doubt`."""
+    _check_options(columns, (source_split, target_split), (separator, answer_separator))
     chosen = None if columns is None else (normalise(str(columns[0])), normalise(str(columns[1])))
-    table = _read_table(content, name, separator)
-    chosen_names = {each.casefold() for each in chosen or () if not re.fullmatch(r"(?i)(column )?\d+", each)}
-    layout = find_layout(table, header, chosen_names)
+    table = read_table(content, name, separator, encoding)
+    notes = list(table.notes)
+    layout = find_layout(table, header, chosen or (), notes)
     if not layout.body:
         raise Refusal(f"There is only a header in {name}; add pairs below it, or say that it has no header.")
 
-    names, notes = name_columns(layout), list(table.notes)
-    used = find_columns(chosen, names) if chosen else guess_columns(layout, names, notes)
-    pairs, left_out = take_pairs(layout, used, table.separator, name)
+    names = name_columns(layout)
+    used = find_columns(chosen, names) if chosen else guess_columns(layout, names, notes, name)
+    pairs, left_out = take_pairs(layout, used, table.separator, answer_separator, name)
     source_split = source_split or suggest_split(pair.source for pair in pairs)
     target_split = target_split or suggest_split(pair.target for pair in pairs)
     pairs, too_long = keep_within_limits(pairs, source_split, target_split, name)
+    source_name, target_name = (name_of(column, names) for column in used)
+    names = list(dict.fromkeys([*names, source_name, target_name]))
     return Pairs(
         name=name,
         sources=[pair.source for pair in pairs],
@@ -53,63 +56,56 @@ def read_pairs(
         source_split=source_split,
         target_split=target_split,
         column_names=names,
-        columns=used,
-        has_header=layout.header is not None,
+        columns=(names.index(source_name), names.index(target_name)),
+        reading=Reading(
+            by_number(used), layout.header is not None, table.separator, table.encoding, answer_separator
+        ),
         left_out=sorted(left_out + too_long, key=lambda row: row.line),
         notes=notes,
-        separator=separator,
     )
 
 
-def read_pairs_file(path: str | Path, **options: Any) -> Pairs:
-    """Takes the options of `read_pairs`. The pairs are named after the file, without its folder."""
+def read_pairs_file(path: Paths, **options: Any) -> Pairs:
+    """One file, or two parallel ones, named without their folders. Takes the options of `read_pairs`."""
+    content, name = load(path)
+    return read_pairs(content, **{"name": name, **options})
+
+
+def load(path: Paths) -> tuple[bytes | Parallel, str]:
+    """The content, and a name for it."""
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    if len(paths) not in (1, 2) or not all(isinstance(each, str | os.PathLike) for each in paths):
+        raise Refusal("Give the path of one file of pairs, or of two: the sources and then the targets.")
+    contents, names = [_bytes_of(each) for each in paths], [Path(each).name for each in paths]
+    if len(paths) == 1:
+        return contents[0], names[0]
+    return Parallel(contents[0], contents[1], (names[0], names[1])), " and ".join(names)
+
+
+def _bytes_of(path: OnePath) -> bytes:
     file = Path(path)
     try:
         if file.is_dir():
             raise Refusal(f"Could not read {path}, which is a folder; choose a file of pairs.")
-        limits.check_size(file.stat().st_size, file.name)
         with file.open("rb") as stream:
-            content = stream.read(limits.MAX_BYTES + 1)  # a pipe has no size to check beforehand
+            content = stream.read(limits.MAX_BYTES + 1)
     except Refusal:
         raise
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise Refusal(f"Could not read {path} ({cause.lower()}); check its name and permissions.") from error
-    return read_pairs(content, **{"name": file.name, **options})
+    limits.check_size(len(content), file.name)
+    return content
 
 
 def _check_options(
-    columns: tuple[str, str] | None, source_split: str | None, target_split: str | None, separator: str | None
+    columns: tuple[str, str] | None, splits: Sequence[str | None], marks: Sequence[str | None]
 ) -> None:
     if columns is not None and (isinstance(columns, str) or len(columns) != 2):
         raise Refusal("Choose exactly two columns: the source, then the target.")
-    for split in (source_split, target_split):
+    for split in splits:
         if split is not None and split not in get_args(Split):
-            raise Refusal(f"Text cannot be split into “{split}”; choose characters or words.")
-    if separator is not None and separator not in SEPARATORS:
-        raise Refusal(f"There is no separator called “{separator}”; choose tab, comma or semicolon.")
-
-
-def _read_table(content: bytes | str, name: str, separator: str | None) -> Table:
-    limits.check_size(len(content), name)
-    try:
-        raw = content.encode() if isinstance(content, str) else content
-    except UnicodeEncodeError as error:
-        raise Refusal(f"There is half of a character in {name}; copy the text again.") from error
-    limits.check_size(len(raw), name)
-    if raw.startswith(_OLD_OFFICE_SIGNATURE):
-        raise Refusal(f"Could not open {name}, an old xls or password-protected file; save it as plain xlsx.")
-    if separator is None and _OTHER_FORMAT.match(raw[:1_000].decode(errors="ignore")):
-        raise Refusal(f"Could not read {name}, which is JSON or a document; save the pairs as CSV or xlsx.")
-
-    table = (
-        read_workbook(raw, name) if raw.startswith(_ZIP_SIGNATURE) else read_text(content, name, separator)
-    )
-    if not table.rows:
-        raise Refusal(f"There is nothing in {name}; give one pair a line, the source and then the target.")
-    if any(len(row.cells) > limits.MAX_COLUMNS for row in table.rows):
-        raise limits.too_many_cells(name)
-    if not any(filled_cells(row) > 1 for row in table.rows):
-        fix = "choose another separator" if table.separator else "put sources and targets in two columns"
-        raise Refusal(f"No row of {name} has two filled cells; {fix}.")
-    return table
+            raise Refusal(f"Text cannot be split into “{split}”; choose {' or '.join(get_args(Split))}.")
+    for mark in marks:
+        if mark is not None and not (isinstance(mark, str) and re.fullmatch(r"[^\r\n]{1,40}", mark)):
+            raise Refusal("A separator is 1 to 40 characters on one line.")

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from s2s.text import Split
 
+BETWEEN_ITEMS = "\x1f"  # joins a JSON list into one cell; `normalise` takes it for white space
+
 
 class Row(NamedTuple):
     line: int
@@ -14,8 +16,10 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     rows: list[Row]
-    separator: str | None  # None for a workbook, where no cell can have been split by accident
+    separator: str | None  # None if the format itself has cells, so that none can have been split by accident
     notes: list[str]
+    encoding: str | None = None  # if it was chosen, or is not Unicode
+    headings: list[str] | None = None  # if the format names its columns, so that no header is looked for
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,14 @@ class LeftOut:
 class Reading(NamedTuple):
     """The options that read a file the same way again. They hold none of its text."""
 
-    columns: tuple[str, str]  # by number, from 1
+    columns: tuple[str, str]  # by number from 1, or joined as in "1+2"
     header: bool
     separator: str | None
+    encoding: str | None = None
+    answer_separator: str | None = None
+
+
+OPTIONS: tuple[str, ...] = Reading._fields
 
 
 @dataclass(frozen=True)
@@ -42,14 +51,19 @@ class Pairs:
     targets: list[str]
     source_split: Split
     target_split: Split
-    column_names: list[str]
-    columns: tuple[int, int]
-    has_header: bool
+    column_names: list[str]  # the file's own, then any that were joined from them
+    columns: tuple[int, int]  # positions in `column_names`
+    reading: Reading
     left_out: list[LeftOut]
-    # Sentences on what the user should check: unused columns, other sheets, an older encoding.
+    # Sentences on what the user should check: the first row, unused columns, other sheets, an older encoding.
     notes: list[str] = field(default_factory=list)
-    separator: str | None = None  # if one was chosen
 
     @property
-    def reading(self) -> Reading:
-        return Reading((str(self.columns[0] + 1), str(self.columns[1] + 1)), self.has_header, self.separator)
+    def has_header(self) -> bool:
+        return self.reading.header
+
+    @property
+    def column_choices(self) -> list[tuple[str, str]]:
+        """Each column's name, and the value of `columns` that chooses it."""
+        used = dict(zip(self.columns, self.reading.columns, strict=True))
+        return [(name, used.get(index, str(index + 1))) for index, name in enumerate(self.column_names)]

@@ -5,49 +5,74 @@ quotation marks. Here they quote a cell only if they enclose all of it, and are 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from operator import methodcaller
 from statistics import mode
 
 from s2s.pairs.records import Row
 
-SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";"}
+_MARKS = {"tab": "\t", "comma": ",", "semicolon": ";", "bars": "|||"}
 _ARROW = re.compile(r" (?:--?>|=>) |→")
+
+
+def _by_pattern(pattern: str) -> Callable[[str], Sequence[str]]:
+    whole_line = re.compile(pattern).fullmatch
+    return lambda line: match.groups() if (match := whole_line(line.strip())) else [line]
+
+
+# A dictionary numbers a word's further entries, as in READ(1), and begins a comment with three semicolons.
+_HEADWORD = r"(?!;;;)(\S+?)(?:\(\d\))?"
+_CUTTERS: dict[str, Callable[[str], Sequence[str]]] = {
+    "arrow": lambda line: _ARROW.split(f" {line} "),
+    "in-out": _by_pattern(r"IN:(.*?)\sOUT:(.*)"),
+    "dictionary": _by_pattern(rf"{_HEADWORD}  (.*)"),
+    "first-space": _by_pattern(rf"{_HEADWORD} (.*)"),
+}
+SEPARATORS = (*_MARKS, *_CUTTERS)  # those with names; any other text stands for itself
+
+
+def separator_called(given: str) -> str:
+    """The name of a separator that has one. A tab is hard to type, so a backslash and a t stand for it."""
+    names = {mark: name for name, mark in _MARKS.items()} | {r"\t": "tab"}
+    return given.lower() if given.lower() in SEPARATORS else names.get(given, given)
+
+
+def mark_of(separator: str) -> str:
+    return _MARKS.get(separator, separator)
 
 
 def split_rows(text: str, separator: str, notes: list[str]) -> Iterator[Row]:
     """The rows that are not blank. Adds to `notes` if a row takes up several lines."""
-    quoting = _Quoting(text, SEPARATORS[separator]) if separator in SEPARATORS else None
-    position, line, noted = 0, 1, False
-    while position < len(text):
-        end = _line_end(text, position)
-        content = text[position:end]
-        if quoting is None:
-            cells = _ARROW.split(f" {content} ")
-        elif '"' in content:
-            cells, end = quoting.row_at(position)
+    mark = mark_of(separator)
+    cut = _CUTTERS.get(separator) or methodcaller("split", mark)
+    if not mark.strip(" "):  # columns are lined up with as many spaces as it takes
+        cut = re.compile(f"{mark}+").split
+    quoting = _Quoting(text, mark) if len(mark) == 1 and mark not in ' "' else None
+    cells: Sequence[str]
+    following, end, noted = 0, -1, False
+    for line, content in enumerate(text.split("\n"), 1):
+        position, following = following, following + len(content) + 1
+        if position <= end:  # a quoted cell has run on into this line
+            continue
+        if quoting and '"' in content:
+            cells, end = quoting.row_at(position, content)
+            if end >= following and not noted:
+                last = line + text.count("\n", position, end)
+                notes.append(f"Quotation marks join lines {line} to {last}, so they were read as one row.")
+                noted = True
         else:
-            cells = content.split(quoting.mark)
-        cells = [cell.strip() for cell in cells]
-        if any(cells):
-            yield Row(line, cells)
-        last_line = line + text.count("\n", position, end)
-        if last_line > line and not noted:
-            notes.append(f"Quotation marks join lines {line} to {last_line}, so they were read as one row.")
-            noted = True
-        position, line = end + 1, last_line + 1
-
-
-def _line_end(text: str, position: int) -> int:
-    end = text.find("\n", position)
-    return len(text) if end < 0 else end
+            cells = cut(content)
+        trimmed = list(map(str.strip, cells))
+        if any(trimmed):
+            yield Row(line, trimmed)
 
 
 class _Quoting:
     def __init__(self, text: str, mark: str) -> None:
         self.text, self.mark = text, mark
         inside = r'[^"\t]' if mark == "\t" else r'[^"]'
-        quoted = rf' *+"((?:{inside}++|"")*+)" *+(?={mark}|\n|\Z)'
-        self.cell = re.compile(rf"{quoted}|[^{mark}\n]*")
+        quoted = rf' *+"((?:{inside}++|"")*+)" *+(?={re.escape(mark)}|\n|\Z)'
+        self.cell = re.compile(rf"{quoted}|[^{re.escape(mark)}\n]*")
         widths = [line.count(mark) + 1 for line in text[:10_000].split("\n") if mark in line]
         self.usual_width = mode(widths or [1])
         # A program that quotes cells leaves no bare marks. So where a tab-separated file has some,
@@ -56,7 +81,7 @@ class _Quoting:
             mark == "\t" and '"' in text and '"' in re.sub(rf"(?<![^\t\n]){quoted}", "", text)
         )
 
-    def row_at(self, start: int) -> tuple[list[str], int]:
+    def row_at(self, start: int, first_line: str) -> tuple[list[str], int]:
         """The cells of the row that begins at `start`, and where it ends."""
         cells: list[str] = []
         end = start - 1
@@ -65,7 +90,6 @@ class _Quoting:
             assert match  # a bare cell may be empty
             cells.append(self._unquote(match))
             end = match.end()
-        first_line = self.text[start : _line_end(self.text, start)]
         if self.mark == "\t" and len(cells) > self.usual_width == first_line.count("\t") + 1:
             # Two stray marks a line apart have joined rows that were whole.
             return first_line.split("\t"), start + len(first_line)

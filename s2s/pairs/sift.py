@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from s2s.errors import Refusal
 from s2s.pairs import limits
+from s2s.pairs.columns import Columns, text_in
 from s2s.pairs.layout import Layout
-from s2s.pairs.records import LeftOut, Row
+from s2s.pairs.records import BETWEEN_ITEMS, LeftOut, Row
 from s2s.text import Split, normalise, tokenise
 
 
@@ -16,24 +17,30 @@ class Pair(NamedTuple):
 
 
 def take_pairs(
-    layout: Layout, columns: tuple[int, int], separator: str | None, name: str
+    layout: Layout, columns: Columns, separator: str | None, answer_separator: str | None, name: str
 ) -> tuple[list[Pair], list[LeftOut]]:
     left_out = [LeftOut(row.line, "a title or note above the pairs") for row in layout.titles]
     if layout.header:
         left_out.append(LeftOut(layout.header.line, "read as the header"))
-    pairs, unusable, too_wide = [], [], []
+    pairs: list[Pair] = []
+    unusable, too_wide = [], []
     for row in layout.body:
-        source, target = (row.cells[index] if index < len(row.cells) else "" for index in columns)
-        if any(row.cells[layout.width :]):
+        source, target = text_in(row, columns[0]), text_in(row, columns[1])
+        answers = _answers(target, answer_separator) if answer_separator else [target]
+        if len(row.cells) > layout.width and any(row.cells[layout.width :]):
             too_wide.append(LeftOut(row.line, _too_wide(row, layout.width, separator)))
         elif layout.header and row.cells == layout.header.cells:
             unusable.append(LeftOut(row.line, "repeats the header"))
-        elif not source or not target:
+        elif not source or not target or not answers:
             unusable.append(LeftOut(row.line, f"the {'target' if source else 'source'} is empty"))
-        elif max(len(source), len(target)) > limits.MAX_CELL_CHARACTERS:
+        elif len(source) > limits.MAX_CELL_CHARACTERS or len(target) > limits.MAX_CELL_CHARACTERS:
             unusable.append(LeftOut(row.line, f"a cell has over {limits.MAX_CELL_CHARACTERS:,} characters"))
         else:
-            pairs.append(Pair(row.line, normalise(source), normalise(target)))
+            source = normalise(source)
+            for answer in answers:
+                pairs.append(Pair(row.line, source, normalise(answer)))
+            if len(pairs) > limits.MAX_PAIRS:
+                raise limits.too_many_rows(name)
 
     if len(too_wide) > len(pairs):
         first = too_wide[0]
@@ -44,13 +51,15 @@ def take_pairs(
             f"No row of {name} is a pair (line {first.line}: {first.reason}); "
             "choose two columns that hold a short source and its target."
         )
-    if len(pairs) > limits.MAX_PAIRS:
-        raise limits.too_many_rows(name)
     return pairs, left_out + unusable + too_wide
 
 
+def _answers(target: str, mark: str) -> list[str]:
+    return [answer for answer in target.replace(BETWEEN_ITEMS, mark).split(mark) if answer.strip()]
+
+
 def _too_wide(row: Row, width: int, separator: str | None) -> str:
-    fix = f"remove the extra {separator}"
+    fix = f"remove the extra {'tab' if separator == 'tab' else 'separator'}"
     if separator in ("comma", "semicolon"):
         fix = f"put quotation marks around text that holds a {separator}"
     return f"{len(row.cells)} cells where {width} are expected; {fix}"
@@ -72,8 +81,10 @@ def keep_within_limits(
             kept.append(pair)
             source_symbols.update(source)
             target_symbols.update(target)
-            _check_vocabulary("source", source_symbols, source_split, name)
-            _check_vocabulary("target", target_symbols, target_split, name)
+            if len(source_symbols) > limits.MAX_VOCABULARY:
+                raise _too_many_symbols("source", source_split, name)
+            if len(target_symbols) > limits.MAX_VOCABULARY:
+                raise _too_many_symbols("target", target_split, name)
     if len(too_long) > len(kept):
         first = too_long[0]
         fix = "split that side into words, or " if "characters" in first.reason else ""
@@ -87,10 +98,9 @@ def _too_long(side: str, tokens: list[str], split: Split) -> str:
     return f"the {side} has {len(tokens):,} {split} and the limit is {limits.MAX_TOKENS}"
 
 
-def _check_vocabulary(side: str, symbols: set[str], split: Split, name: str) -> None:
-    if len(symbols) > limits.MAX_VOCABULARY:
-        fix = "split that side into characters, or " if split == "words" else ""
-        raise Refusal(
-            f"The {side}s of {name} have more than {limits.MAX_VOCABULARY:,} different {split}; "
-            f"{fix}use fewer rows."
-        )
+def _too_many_symbols(side: str, split: Split, name: str) -> Refusal:
+    fix = "split that side into characters, or " if split == "words" else ""
+    return Refusal(
+        f"The {side}s of {name} have more than {limits.MAX_VOCABULARY:,} different {split}; "
+        f"{fix}use fewer rows."
+    )

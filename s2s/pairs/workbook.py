@@ -3,16 +3,21 @@
 import warnings
 import zipfile
 from contextlib import closing
+from datetime import date, datetime, time
 from io import BytesIO
 from typing import Any
 
 from s2s.errors import Refusal
 from s2s.pairs import limits
-from s2s.pairs.excel_display import as_shown
+from s2s.pairs.excel_display import as_shown, has_era
 from s2s.pairs.records import Row, Table
 
 _MAX_STYLE_BYTES = 5 * limits.MEGABYTE  # every style becomes several objects
 _MAX_TAGS = 10_000_000
+# Excel shows these formats by the reader's region, which the file does not record. The numbered ones are
+# built into its Korean, Japanese, Chinese and Thai editions, and openpyxl takes them for plain numbers.
+_ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59), *range(71, 82)}
+_REGIONAL_FORMATS = ("mm-dd-yy", "m/d/yy h:mm")
 
 
 def read_workbook(content: bytes, name: str) -> Table:
@@ -63,15 +68,17 @@ def _first_table(book: Any, name: str) -> Table:
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     filled: list[Row] = []
     for sheet in sheets:
-        rows = _sheet_rows(sheet, name)
+        notes: list[str] = []
+        rows = _sheet_rows(sheet, name, notes)
         if any(sum(map(bool, row.cells)) > 1 for row in rows):
-            note = f"Of the workbook's {len(sheets)} sheets, only “{sheet.title}” was read."
-            return Table(rows, None, [note] if len(sheets) > 1 else [])
+            if len(sheets) > 1:
+                notes.append(f"Of the workbook's {len(sheets)} sheets, only “{sheet.title}” was read.")
+            return Table(rows, None, notes)
         filled = filled or rows
     return Table(filled, None, [])
 
 
-def _sheet_rows(sheet: Any, name: str) -> list[Row]:
+def _sheet_rows(sheet: Any, name: str, notes: list[str]) -> list[Row]:
     _check_extent(sheet.max_row or 0, (sheet.max_row or 0) * (sheet.max_column or 0), name)
     sheet.reset_dimensions()  # some programs declare too small a sheet, which would cut rows off
     rows = []
@@ -79,7 +86,7 @@ def _sheet_rows(sheet: Any, name: str) -> list[Row]:
     for line, cells in enumerate(sheet.iter_rows(), start=1):
         cells_seen += len(cells)
         _check_extent(line, cells_seen, name)
-        shown = ["" if cell.value is None else as_shown(cell.value, cell.number_format) for cell in cells]
+        shown = ["" if cell.value is None else _shown(cell, notes) for cell in cells]
         while shown and not shown[-1]:
             shown.pop()
         if shown:
@@ -87,6 +94,34 @@ def _sheet_rows(sheet: Any, name: str) -> list[Row]:
         if len(rows) > limits.MAX_ROWS:
             raise limits.too_many_rows(name)
     return rows
+
+
+def _shown(cell: Any, notes: list[str]) -> str:
+    value, number_format = cell.value, cell.number_format
+    if isinstance(value, str):
+        return as_shown(value, number_format)
+    if cell.style_array.numFmtId in _ASIAN_DATE_FORMATS:
+        from openpyxl.utils.datetime import from_excel
+
+        value = from_excel(value, cell.parent.parent.epoch) if isinstance(value, int | float) else value
+        number_format = _standard_format(value)
+    elif isinstance(value, date) and (number_format in _REGIONAL_FORMATS or has_era(number_format)):
+        number_format = "yyyy-mm-dd h:mm" if "h" in number_format else "yyyy-mm-dd"
+    else:
+        return as_shown(value, number_format)
+    shown = as_shown(value, number_format)
+    if not notes:
+        notes.append(
+            f"Cell {cell.coordinate} has a date or time whose look depends on the computer's region, "
+            f"so such cells are read like {shown}; store them as text to keep another form."
+        )
+    return shown
+
+
+def _standard_format(value: object) -> str:
+    if not isinstance(value, datetime):
+        return "h:mm:ss"
+    return "yyyy-mm-dd" if value.time() == time() else "yyyy-mm-dd h:mm:ss"
 
 
 def _check_extent(lines: int, cells: int, name: str) -> None:

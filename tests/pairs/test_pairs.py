@@ -36,6 +36,10 @@ def pairs_of(content, **options):
         ("target_text,input_text\nchat,cat\nchien,dog", [1]),
         ("My animals\n\nEnglish;French\ncat;chat\ndog;chien", [1, 3]),
         ("Animals, second list\n\nEnglish,French\ncat,chat\ndog,chien", [1, 3]),
+        ("# Made on Monday, by hand\ncat,chat\ndog,chien", [1]),
+        ("#separator:Semicolon\n#columns:a;b\n#html:false\ncat;chat\ndog;chien", [1, 2, 3]),
+        ("cat=>chat\ndog => chien", []),
+        ("cat,   chat\ndog,   chien", []),
         ("sep=;\ncat;chat\ndog;chien", [1]),
         ("Q,A,label\ncat,chat,0\ndog,chien,1", [1]),
         (",en,fr\n7,cat,chat\n3,dog,chien", [1]),
@@ -61,12 +65,15 @@ def test_ordinary_layouts(text, lines_left_out):
         ("가", "나", "cp949"),
         ("été", "summer", "cp1252"),
         ("Größe für Mädchen", "size for girls", "cp1252"),
+        ("it is", "it’s", "cp1252"),
+        ("ねこ", "cat", "cp932"),
+        ("большая собака", "big dog", "cp1251"),
     ],
 )
 def test_encodings_of_tiny_files(source, target, encoding):
     content = f"{source}\t{target}\r\n".encode(encoding)
     assert pairs_of(content) == [(source, normalise(target))]
-    assert bool(read_pairs(content).notes) == encoding.startswith("cp")
+    assert bool(read_pairs(content, header=False).notes) == encoding.startswith("cp")
 
 
 def test_an_accent_far_into_the_file_decides_the_encoding():
@@ -117,6 +124,9 @@ def test_rows_left_out_have_their_lines_and_reasons():
         ("cat,chat\ndog,chien\nquestion,answer", False),
         ("a\ta\nab\ta b\nba\tb a\nbab\tb a b", False),
         ("NA,unknown\n1,one\n2,two\n3,three", False),
+        ("Verb,Past\ngo,went\nsee,saw\nrun,ran", True),
+        ("cat,Katze\ndog,Hund\nsea,Meer\nsun,Sonne", False),
+        ("q1,a1\nq2,a2", False),
         ("figure,spelt\n1,one\n2,two\n3,three", True),
         ("hangul,gloss\n물,water\n불,fire\n달,moon", True),
     ],
@@ -133,9 +143,9 @@ def test_the_header_can_be_stated():
 def test_columns_by_name_or_number():
     text = "beast,bête,Tier\ncat,chat,Katze"
     assert pairs_of(text, columns=("TIER", "1")) == [("Katze", "cat")]
-    assert read_pairs(text).notes == [
+    assert read_pairs(text, header=False).notes == [
         "The pairs come from “Column 1” and “Column 2”, not from “Column 3”; "
-        "choose the two columns to change that."
+        "choose the two columns (--columns) to change that."
     ]
 
 
@@ -164,7 +174,13 @@ def test_describe():
         ("cat\ndog", {}, "only one column"),
         ("a,b;c", {}, "choose the separator"),
         ("a,b", {"separator": "tab"}, "choose another separator"),
-        ("a,b", {"separator": "pipe"}, "choose tab, comma or semicolon"),
+        ("a,b", {"separator": ""}, "1 to 40 characters"),
+        ("a,b", {"answer_separator": "\n"}, "on one line"),
+        (b"a,b", {"encoding": "klingon"}, "no encoding called"),
+        (b"a,b", {"encoding": "zlib"}, "no encoding called"),
+        (b"a,b", {"encoding": "punycode"}, "no encoding called"),
+        (b"a,\xe9", {"encoding": "utf-8"}, "--encoding"),
+        ("a,b,c", {"columns": ("1+2", "2")}, "chosen twice"),
         ("a,b", {"source_split": "lines"}, "choose characters or words"),
         ("a,b", {"columns": ("1", "3")}, "no column “3”"),
         ("a,b", {"columns": ("1", "column 1")}, "two different columns"),
@@ -172,7 +188,7 @@ def test_describe():
         ("source,target\ncat,", {}, "line 2: the target is empty"),
         ("source,target\nYes, please,Oui", {}, "line 2 has 3 cells"),
         ("a" * 251 + ",b", {}, "too long"),
-        ('{"source": "cat", "target": "chat"}', {}, "JSON"),
+        ("%PDF-1.7 a,b", {}, "a document"),
         (b"\x89PNG\r\n\x1a\n\0\0,", {}, "as text"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, "old xls"),
         ("a\ud83d,b", {}, "half of a character"),
@@ -211,7 +227,7 @@ def test_files(tmp_path):
 
 
 def test_importing_loads_no_heavy_library():
-    heavy = "{'openpyxl', 'charset_normalizer', 'pandas', 'tensorflow', 'gradio'}"
+    heavy = "{'openpyxl', 'chardet', 'babel', 'pandas', 'tensorflow', 'gradio'}"
     code = f"import sys; sys.path = {sys.path!r}; import s2s.pairs; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -240,7 +256,10 @@ def test_every_row_is_a_pair_or_is_listed(lines):
         assert len(pairs.sources) + len(pairs.left_out) == sum(bool(line.strip(" ,\t")) for line in lines)
 
 
-@given(st.binary(max_size=40) | st.text('qa1 ,;\t"\n→', max_size=40), st.sampled_from([None, True, False]))
+@given(
+    st.binary(max_size=40) | st.text('qa1 ,;\t"\n→[]{}:#|_', max_size=40),
+    st.sampled_from([None, True, False]),
+)
 def test_any_input_is_read_or_refused(content, header):
     with suppress(Refusal):
         assert describe(read_pairs(content, header=header)).source.shortest > 0

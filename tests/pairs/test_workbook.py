@@ -1,12 +1,13 @@
 import zipfile
 from datetime import date, datetime, time, timedelta
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
 
 from s2s.errors import Refusal
-from s2s.pairs import limits, read_pairs
+from s2s.pairs import limits, read_pairs, read_pairs_file
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -45,7 +46,7 @@ def test_a_table_under_a_title_keeps_the_sheets_row_numbers():
 def test_a_cover_sheet_is_passed_over():
     book = workbook(["Read me"])
     book.create_sheet("Words").append(["cat", "chat"])
-    pairs = read_pairs(saved(book))
+    pairs = read_pairs(saved(book), header=False)
     assert (pairs.sources, pairs.notes) == (["cat"], ["Of the workbook's 2 sheets, only “Words” was read."])
 
 
@@ -71,6 +72,8 @@ def test_a_cover_sheet_is_passed_over():
         (date(2024, 3, 5), "[$-409]mmmm\\ d\\,\\ yyyy;@", "March 5, 2024"),
         (date(2024, 3, 5), 'yyyy"년" m"월" d"일"', "2024년 3월 5일"),
         (datetime(2024, 3, 5, 9, 7), "yyyy-mm-dd hh:mm:ss", "2024-03-05 09:07:00"),
+        (date(2024, 3, 5), "[$-de-DE]d. mmmm", "5. März"),
+        (date(2024, 3, 5), '[$-411]ggge"年"m"月"d"日"', "2024-03-05"),
         (time(15, 4), "h:mm AM/PM", "3:04 PM"),
         (timedelta(hours=26, minutes=5), "[h]:mm:ss", "26:05:00"),
     ],
@@ -79,6 +82,27 @@ def test_cells_are_read_as_excel_shows_them(value, number_format, shown):
     book = workbook([value, "target"])
     book.active["A1"].number_format = number_format
     assert read_pairs(saved(book), header=False).sources == [shown]
+
+
+def test_a_workbook_by_libreoffice_is_read_as_libreoffice_shows_it():
+    """The CSV is LibreOffice's own export of the workbook, with each cell as shown."""
+    files = Path(__file__).parent / "files"
+    read, shown = (read_pairs_file(files / f"libreoffice.{kind}").sources for kind in ("xlsx", "csv"))
+    assert len(shown) == 38
+    assert read == [text.replace("Март", "март") for text in shown]  # Babel gives it no capital
+
+
+@pytest.mark.parametrize(
+    ("value", "built_in", "shown"),
+    [(45356, 31, "2024-03-05"), (45356, 55, "2024-03-05"), (0.75, 33, "18:00:00")],
+)
+def test_the_built_in_dates_of_korean_excel_are_dates(value, built_in, shown):
+    book = workbook([value, "target"])
+    book.active["A1"].number_format = "0"
+    book.active["A1"]._style.numFmtId = built_in
+    pairs = read_pairs(saved(book))
+    assert pairs.sources == [shown]
+    assert "A1" in pairs.notes[0]
 
 
 def test_a_sheet_that_declares_too_few_rows_is_read_whole():
