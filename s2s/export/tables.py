@@ -4,21 +4,55 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from s2s.experiments.evaluation import Evaluation
 from s2s.runs.run import Run
 
-# A spreadsheet would run these as formulas, or turn them into other numbers or dates.
-_NOT_SAFE_AS_TEXT = re.compile(
-    r"\s*[=+\-@＝＋－＠]|[\t\r]|0[0-9]+$|[0-9]{12,}$|[0-9.]+[eE][+-]?[0-9]+$|[0-9]+([-/:][0-9]+)+$"
-)
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_UNCHANGED_NUMBER = re.compile(r"0|[1-9][0-9]{0,10}")
+_OTHER_VALUE = re.compile(r"(?i)true|false|[0-9.]+e[+-]?[0-9]+")
+_WORD = re.compile(r"[^\W\d_]+")
+_FIGURES = re.compile(r"[-/.:,\s%$€£¥₩()]*\d[-/.:,\s%$€£¥₩()\d]*")
+_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "tr")
+
+
+@cache
+def _date_words() -> frozenset[str]:
+    from babel.dates import get_day_names, get_month_names
+
+    names = [
+        name
+        for language in _LANGUAGES
+        for width in ("wide", "abbreviated")
+        for context in ("format", "stand-alone")
+        for name in get_month_names(width, context, language).values()
+    ]
+    names += [
+        *get_day_names("wide", locale="en").values(),
+        *get_day_names("abbreviated", locale="en").values(),
+    ]
+    return frozenset(
+        _WORD.findall(f"{' '.join(names)} sept mrz de am pm t 년 월 일 시 분 초 오전 오후 年 月 日".lower())
+    )
+
+
+def _would_change(text: str) -> bool:
+    """Whether a spreadsheet would run this as a formula, or turn it into a date or another number."""
+    if _FORMULA.match(text) or _OTHER_VALUE.fullmatch(text):
+        return True
+    return (
+        bool(_FIGURES.fullmatch(_WORD.sub("", text)))
+        and not _UNCHANGED_NUMBER.fullmatch(text)
+        and all(word in _date_words() for word in _WORD.findall(text.lower()))
+    )
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
     """With a byte-order mark, without which Excel misreads UTF-8. An apostrophe keeps risky text as text."""
     file = io.StringIO()
     csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _NOT_SAFE_AS_TEXT.match(cell) else cell for cell in row]
+        [f"'{cell}" if isinstance(cell, str) and _would_change(cell) else cell for cell in row]
         for row in rows
     )
     return file.getvalue().encode("utf-8-sig")
