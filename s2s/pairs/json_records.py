@@ -61,7 +61,7 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
 
 def _records(document: Any) -> list[Any]:
     if isinstance(document, list):
-        return document if any(map(_is_nested, document)) else [document]
+        return document if len(document) != 2 or any(map(_is_nested, document)) else [document]
     keys, values = [key for key, _ in document], [value for _, value in document]
     tables = [value for value in values if isinstance(value, list) and any(map(_is_nested, value))]
     if tables:  # {"version": 1, "data": [...]}; of several, such as train and test, none is picked

@@ -11,6 +11,7 @@ from s2s.pairs.records import Row, Table
 from s2s.text import normalise
 
 COMMENT = re.compile(r"# (?=\w)|#[a-z ]+:")  # the second is how Anki describes an export
+_ANKI_HEADER = "#columns:"
 _BY_NUMBER = re.compile(r"(?i)(column |[\d +])+")
 _TOP_ROWS = 10  # how far down a header is looked for
 _SAMPLE_ROWS = 1_000
@@ -25,6 +26,13 @@ class Layout:
     body: list[Row]
     width: int
 
+    @property
+    def header_option(self) -> bool | None:
+        """What finds this layout again. False would take a comment with two cells for a pair."""
+        if self.header:
+            return True
+        return None if any(filled_cells(row) > 1 for row in self.titles) else False
+
 
 def filled_cells(row: Row) -> int:
     return sum(map(bool, row.cells))
@@ -37,16 +45,15 @@ def find_layout(table: Table, has_header: bool | None, chosen: Sequence[str], no
     if table.headings is not None:
         header = rows[0] if has_header else None
         return Layout([], header, table.headings, rows[1:] if header else rows, len(table.headings))
-    start = next(index for index, row in enumerate(rows) if filled_cells(row) > 1)
     comments = 0 if has_header is False else _count_comments(rows)
-    at = None if has_header is False else _find_header(rows, max(start, comments), chosen_names)
-    if has_header is None and at is not None and _are_numbered_alike(rows[start : start + 2]):
+    start = next(index for index in range(comments, len(rows)) if filled_cells(rows[index]) > 1)
+    if named := next((row for row in rows[:comments] if row.cells[0].startswith(_ANKI_HEADER)), None):
+        headings = [named.cells[0].removeprefix(_ANKI_HEADER), *named.cells[1:]]
+        titles = [row for row in rows[:start] if row is not named]
+        return Layout(titles, named, headings, rows[start:], _width(table, named, rows[start:]))
+    at = None if has_header is False else _find_header(rows, start, chosen_names)
+    if has_header is None and _are_numbered_alike(rows[start : start + 2]):
         at = None
-    if at is None and comments > start:  # the last comment with cells stands where a header would
-        at = max(index for index in range(comments) if filled_cells(rows[index]) > 1)
-        headings = [COMMENT.sub("", rows[at].cells[0]), *rows[at].cells[1:]]
-        titles, body = rows[:at] + rows[at + 1 : comments], rows[comments:]
-        return Layout(titles, rows[at], headings, body, _width(table, None, body))
     if at is None and has_header:
         at = start
 
@@ -73,7 +80,8 @@ def find_layout(table: Table, has_header: bool | None, chosen: Sequence[str], no
 def _count_comments(rows: list[Row]) -> int:
     """Lines that begin with # are comments if they are all at the top, and otherwise they are data."""
     count = next((index for index, row in enumerate(rows) if not COMMENT.match(row.cells[0])), 0)
-    return 0 if any(COMMENT.match(row.cells[0]) for row in rows[count:_SAMPLE_ROWS]) else count
+    below = [row for row in rows[count : count + _SAMPLE_ROWS] if filled_cells(row) > 1]
+    return count if below and not any(COMMENT.match(row.cells[0]) for row in below) else 0
 
 
 def _find_header(rows: list[Row], start: int, chosen_names: list[str]) -> int | None:

@@ -57,8 +57,9 @@ def read_pairs(
         target_split=target_split,
         column_names=names,
         columns=(names.index(source_name), names.index(target_name)),
+        has_header=layout.header is not None,
         reading=Reading(
-            by_number(used), layout.header is not None, table.separator, table.encoding, answer_separator
+            by_number(used), layout.header_option, table.separator, table.encoding, answer_separator
         ),
         left_out=sorted(left_out + too_long, key=lambda row: row.line),
         notes=notes,

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 6
 
 
 def readings_to_try(file: bytes | Paths, options: Mapping[str, Any]) -> Iterator[Pairs]:
-    """Each different result that keeps to `options`, the default first. With none, the default's refusal."""
+    """Each different result within `options`, the default first. With none, the default's refusal."""
     content, name = (file, "the file") if isinstance(file, bytes) else load(file)
     given: dict[str, Any] = {"name": name} | {
         option: value for option, value in options.items() if value is not None
@@ -25,7 +25,7 @@ def readings_to_try(file: bytes | Paths, options: Mapping[str, Any]) -> Iterator
     first_refusal = None
     for choices in _choices(content, given):
         try:
-            pairs = read_pairs(content, **(choices | given))
+            pairs = read_pairs(content, **(given | choices))
         except Refusal as refusal:
             first_refusal = first_refusal or refusal
             continue
@@ -38,10 +38,13 @@ def readings_to_try(file: bytes | Paths, options: Mapping[str, Any]) -> Iterator
 
 def _choices(content: Content, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     yield {}
+    # A header that was asked for may have been a comment line, which is now passed over unasked.
+    ruled_out = {True: (False,), False: (True, None), None: ()}[given.get("header")]
+    headers = [each for each in (False, True, None) if each not in ruled_out]
     for cut, width in _cuts(content, given):
         numbers = [str(number + 1) for number in range(min(width, _MOST_COLUMNS))]
-        columns = [None, *combinations(numbers, 2)] if width > 2 and "columns" not in given else [None]
-        for chosen, header in product(columns, [None] if "header" in given else [False, True]):
+        columns = [None, *combinations(numbers, 2)] if width > 2 and "columns" not in given else []
+        for chosen, header in product(columns or [given.get("columns")], headers):
             yield cut | {"columns": chosen, "header": header}
 
 

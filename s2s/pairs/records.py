@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     """The options that read a file the same way again. They hold none of its text."""
 
     columns: tuple[str, str]  # by number from 1, or joined as in "1+2"
-    header: bool
+    header: bool | None
     separator: str | None
     encoding: str | None = None
     answer_separator: str | None = None
@@ -53,14 +53,11 @@ class Pairs:
     target_split: Split
     column_names: list[str]  # the file's own, then any that were joined from them
     columns: tuple[int, int]  # positions in `column_names`
+    has_header: bool
     reading: Reading
     left_out: list[LeftOut]
     # Sentences on what the user should check: the first row, unused columns, other sheets, an older encoding.
     notes: list[str] = field(default_factory=list)
-
-    @property
-    def has_header(self) -> bool:
-        return self.reading.header
 
     @property
     def column_choices(self) -> list[tuple[str, str]]:

@@ -131,6 +131,7 @@ def test_parallel_files_go_line_by_line(tmp_path):
         ("[('a', 'b'),\n('c', 'd')]", "not valid JSON"),
         ('{"train": [["a", "b"]], "test": [["c", "d"]]}', "no single list"),
         ('["a\\ud83d", "b"]', "half of a character"),
+        ('["one, two", "three", "four"]', "two filled cells"),
         ("[" * 100_000, "nested too deeply"),
         (gzip.compress(TSV)[:-9], "damaged"),
         (zipped({"train.tsv": TSV, "test.tsv": TSV}), "holds 2 files"),

@@ -118,6 +118,16 @@ def test_another_separator_that_fits_is_named():
     assert "--separator ' - '" in read_pairs("May 4, 1991 - 1991-05-04").notes[0]
 
 
+def test_a_header_below_a_comment_can_be_turned_and_each_reading_repeats():
+    text = "# Monday, by hand\nverb,past\ngo,went"
+    assert "--header" in read_pairs(text).notes[0]
+    for header, first in ((None, "verb"), (True, "go"), (False, "# Monday")):
+        pairs = read_pairs(text, header=header)
+        assert pairs.sources[0] == first
+        assert read_pairs(text, **pairs.reading._asdict()).sources == pairs.sources
+    assert ["verb", "go"] in [pairs.sources for pairs in readings_to_try(text.encode(), {"header": True})]
+
+
 def test_a_hash_is_data_unless_it_is_only_at_the_top():
     assert read_pairs("# add one\tx + 1\nnothing\tx\n# take one\tx - 1").targets == ["x + 1", "x", "x - 1"]
 
@@ -158,6 +168,6 @@ def test_readings_begin_with_the_default_and_keep_to_the_options():
         ["cat", "dog"],
         ["dog"],
     ]
-    assert [pairs.sources for pairs in readings_to_try(content, {"header": True})] == [["dog"]]
+    assert [pairs.sources for pairs in readings_to_try(content, {"header": False})] == [["cat", "dog"]]
     with pytest.raises(Refusal, match="only one column"):
         list(readings_to_try(b"cat\ndog", {}))
