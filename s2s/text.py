@@ -1,9 +1,10 @@
 """Text to tokens and back."""
 
+import contextlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 from typing import Literal
 
@@ -28,10 +29,33 @@ def counted(count: int, noun: str) -> str:
 
 
 def visible(token: str) -> str:
-    """A token as it can be seen by itself: a space or a lone accent would otherwise show as nothing."""
+    """A token as it can be seen by itself: a space, a lone accent or a jamo would otherwise show badly."""
     if token == " ":
         return "␣"
+    if len(token) == 1 and (jamo := re.match(r"HANGUL \w+SEONG (.*)", unicodedata.name(token, ""))):
+        with contextlib.suppress(KeyError):  # an archaic one has no form of its own
+            return unicodedata.lookup(f"HANGUL LETTER {jamo[1]}")
     return f"◌{token}" if token and unicodedata.combining(token[0]) else token
+
+
+def letters(tokens: Sequence[str]) -> list[tuple[str, range]]:
+    """The tokens as a reader sees them, each letter or syllable with the places of those that make it."""
+    found: list[tuple[str, range]] = []
+    for place, token in enumerate(tokens):
+        if found and len(whole := unicodedata.normalize("NFC", found[-1][0] + token)) == 1:
+            found[-1] = whole, range(found[-1][1].start, place + 1)
+        else:
+            found.append((token, range(place, place + 1)))
+    return found
+
+
+def spelled(tokens: Sequence[str]) -> list[str]:
+    """A label for each token: its letter or syllable so far, as a keyboard shows it. 한 is ㅎ, 하, 한."""
+    return [
+        visible(unicodedata.normalize("NFC", "".join(tokens[span.start : place + 1])))
+        for _, span in letters(tokens)
+        for place in span
+    ]
 
 
 def tokenise(text: str, split: Split) -> list[str]:

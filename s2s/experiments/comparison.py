@@ -113,6 +113,16 @@ class Contender:
     def complete(self) -> bool:
         return len(self.scores) == self.seeds
 
+    @property
+    def finished(self) -> bool:
+        return self.complete and all(run.ending != "stopped" for run in self.runs)
+
+    @property
+    def epochs(self) -> str:
+        """Of each seed, unless they are all alike."""
+        epochs = [f"{run.epoch:.3g}" for run in self.runs] + ["0"] * (self.seeds - len(self.runs))
+        return epochs[0] if len(set(epochs)) == 1 else ", ".join(epochs)
+
 
 def shares(scores: Sequence[Score], measure: str = "exact_match") -> tuple[float, float, float]:
     """The mean with the lowest and highest seed, or one seed's score with its 95% interval."""
@@ -140,6 +150,8 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
             "Parameters": f"{each.runs[0].parameters:,}",
             "Learning rate": f"{each.runs[0].settings.learning_rate:g}",
         }
+        if all(run.ending for run in each.runs) and not _as_planned(contenders):
+            column["Epochs trained"] = each.epochs
         if each.complete:
             column["Exact match"] = spread(each.scores)
             column["Token accuracy"] = spread(each.scores, "token_accuracy")
@@ -157,11 +169,22 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
     return [["", *(each.label for each in contenders)], *rows]
 
 
-def verdict(contenders: Sequence[Contender]) -> str:
+def _as_planned(contenders: Sequence[Contender]) -> bool:
+    """Whether every run that has ended took just the epochs of its settings."""
+    ended = [run for each in contenders for run in each.runs if run.ending]
+    return all(run.epoch == run.settings.epochs for run in ended)
+
+
+def verdict(contenders: Sequence[Contender], varied: str | None = None) -> str:
     """A winner needs several seeds, each of them clearly above every seed of the others."""
-    if not all(each.complete for each in contenders):
+    if not all(run.ending for each in contenders for run in each.runs):
         return ""
     seeds = {each.seeds for each in contenders}
+    brackets = "95% intervals" if seeds == {1} else "the lowest and highest seed"
+    if not all(each.finished for each in contenders):
+        return f"Brackets hold {brackets}. Not every run reached its end, so no winner is named."
+    if varied:
+        return f"Brackets hold {brackets}."
     if seeds == {1}:
         return (
             "Brackets hold 95% intervals. One seed cannot name a winner: repeat over three to see the spread."
@@ -188,11 +211,13 @@ def differences_sentence(contenders: Sequence[Contender], varied: str | None = N
             parts.append(f"{SPECS[name].label.lower()} ({', '.join(words)})")
     if len({run.facts.file_digest for run in firsts}) > 1:
         parts.append("the pairs that they were given")
-    if all(run.ending for run in firsts) and any(run.epoch != run.settings.epochs for run in firsts):
-        parts.append(f"epochs really trained ({', '.join(f'{run.epoch:.3g}' for run in firsts)})")
+    if not _as_planned(contenders):
+        parts.append("the epochs really trained")
     if varied:
         also = f" They also differ in {'; '.join(parts)}." if parts else ""
         return f"The {SPECS[varied].label.lower()} is varied, and the table gives each rate.{also}"
+    if len({run.settings.model for run in firsts}) == 1:
+        return f"One model, with {'a difference in ' + '; '.join(parts) if parts else 'the same settings'}."
     if not parts:
         return "Same data, hidden size, batch, steps, rate and seed: only the model differs."
     return f"Besides the model, they differ in {'; '.join(parts)}."

@@ -1,11 +1,10 @@
 """The result of testing a run, which lengths to test, and the sentence that says what happened."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from s2s.config.settings import Settings
 from s2s.data.metrics import Marked, Score, percent, with_range
@@ -62,10 +61,10 @@ def nearby_lengths(settings: Iterable[Settings]) -> list[int]:
 
 
 def wider_lengths(settings: Sequence[Settings]) -> list[int]:
-    """About ten lengths, from one to twice the longest that was trained on."""
+    """The nearby lengths, and a few more from one to twice the longest that was trained on."""
     longest = max(each.length for each in settings)
     top = min(2 * longest, settings[0].task_spec.longest_tested)
-    return sorted({*np.linspace(1, top, 10).round().astype(int).tolist(), min(longest + 2, top)})
+    return sorted({*nearby_lengths(settings), 1, math.ceil(longest / 2), min(longest + 2, top), top})
 
 
 def sequences_at(length: int) -> int:

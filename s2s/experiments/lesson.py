@@ -83,7 +83,7 @@ _RANGE = {"hidden": 32, "length": "1-10", "epochs": 10}
 STEPS = (
     Step(
         title="Examples",
-        question="A model sees 3,200 examples such as 84237 → 73248, and is never told the rule. "
+        question="A model sees 3,200 training examples such as 84237 → 73248, and is never told the rule. "
         "How many inputs that it has not seen will it reverse?",
         options=("Almost none: it can only memorise", "About half", "Almost all"),
         answer=2,
@@ -144,18 +144,18 @@ STEPS = (
     ),
     Step(
         title="Other lengths",
-        question="The model of step 1 reverses almost every five-digit input. How will it do on ten digits?",
+        question="The model of step 1 was trained on five-digit inputs only, and reverses almost all of "
+        "them. Without more training, how will it do on ten digits?",
         options=("Almost all right: it knows the rule", "About half right", "Almost none right"),
         answer=2,
         runs={"encoder-decoder": {}},
         lengths=tuple(range(3, 11)),
         figure="lengths",
         measure=lambda r: (r.exact(0, 5), r.exact(0, 6), r.exact(0, 10)),
-        claim="100% is not an algorithm.",
+        claim="A high score is not an algorithm.",
         check=lambda five, _, ten: five > 0.95 and ten < 0.05,
-        explanation="It gets {} at length 5, {} at 6 and {} at 10. It found a way to fit the length that it "
-        "saw, which is not the rule that you would write. A held-out score speaks only for inputs like those "
-        "in training.",
+        explanation="It gets {} right with five digits, {} with six and {} with ten. It learned to reverse "
+        "five digits, and not to reverse. A held-out score speaks only for inputs like those in training.",
     ),
     Step(
         title="Attention",

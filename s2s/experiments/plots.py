@@ -22,6 +22,13 @@ def series(run: Run, measure: str, label: str, colour: int, dashed: bool = False
     )
 
 
+def followed(runs: Sequence[Run]) -> str:
+    """What curves were measured on. It can be a part of the held-out inputs; a final score is of all."""
+    sizes = dict.fromkeys((run.points[-1].val_count, run.facts.held_out_count) for run in runs if run.points)
+    each = (f"{some:,} of the " * (some < whole) + counted(whole, "held-out input") for some, whole in sizes)
+    return f"{', and '.join(each)}." if sizes else ""
+
+
 def curves(run: Run) -> tuple[Chart, Chart]:
     forced, span = run.settings.architecture.feed == "truth", (0, run.epochs)
     last = run.points[-1] if run.points else None
@@ -45,11 +52,7 @@ def curves(run: Run) -> tuple[Chart, Chart]:
         series(run, "val_loss", f"held-out {last.val_loss:.3f}" if last else "held-out", 2),
         series(run, "loss", f"training {last.loss:.3f}" if last else "training", 2, dashed=True),
     ]
-    held_out = run.facts.held_out_count
-    sample = f"{last.val_count:,} of the " if last and last.val_count < held_out else ""
-    solid = (
-        f"Solid: {sample}{counted(held_out, 'held-out input')}, running on its own output." if last else ""
-    )
+    solid = f"Solid: {followed([run])}" if last else ""
     dashed = f"Dashed: training, {SUPPLIED}." if forced else "Dashed: training."
     loss_note = f"Cross-entropy for each token{f', {SUPPLIED}' * forced}."
     return (
@@ -61,42 +64,42 @@ def curves(run: Run) -> tuple[Chart, Chart]:
 class Tested(NamedTuple):
     name: str
     run: Run
-    asked: Evaluation
-    whole: Evaluation  # with the lengths of the wider curve as well
+    result: Evaluation
+    id: str = ""  # by which the page finds the run
 
 
 def score_charts(tested: Sequence[Tested]) -> list[Chart]:
     by_length = bool(tested[0].run.settings.task_spec.longest_trained)
     categories = [] if by_length else labels(tested)
-    ranges = {each.whole.trained for each in tested}
+    ranges = {each.result.trained for each in tested}
     shared = ranges.pop() if len(ranges) == 1 and by_length else None
-    counts = sorted({group.score.count for each in tested for group in each.whole.groups})
+    counts = sorted({group.score.count for each in tested for group in each.result.groups})
     size = f"{counts[0]:,} to " * (len(counts) > 1) + counted(counts[-1], "unseen input")
     if by_length and not shared:  # shade what all of them trained on
         low, high = max(e.run.settings.min_length for e in tested), min(e.run.settings.length for e in tested)
         shared = (low, high) if low <= high else None
 
     def series(colour: int, each: Tested, measure: str) -> Series:
-        groups = each.whole.groups
+        groups = each.result.groups
         x = [int(g.label) if by_length else categories.index(str(g.label)) for g in groups]
         low, high = zip(*(getattr(g.score, f"{measure}_interval") for g in groups), strict=True)
         return Series(each.name, x, [getattr(g.score, measure) for g in groups], colour, low=low, high=high)
 
     return [
         Chart(
-            f"{title} by {tested[0].whole.grouped_by}",
-            tested[0].whole.grouped_by,
+            f"{title} by {tested[0].result.grouped_by}",
+            tested[0].result.grouped_by,
             [series(colour, each, measure) for colour, each in enumerate(tested)],
             shaded=shared,
             categories=categories,
-            note=f"Bars are 95% intervals, on {size} a point.",
+            note=f"Bars and brackets are 95% intervals, on {size} a point." * (measure == "exact_match"),
         )
         for measure, title in MEASURES.items()
     ]
 
 
 def labels(tested: Sequence[Tested]) -> list[str]:
-    return list(dict.fromkeys(str(group.label) for each in tested for group in each.asked.groups))
+    return list(dict.fromkeys(str(group.label) for each in tested for group in each.result.groups))
 
 
 def position_chart(tested: Sequence[Tested], label: str) -> Chart:
@@ -106,19 +109,18 @@ def position_chart(tested: Sequence[Tested], label: str) -> Chart:
         if (group := group_of(each, label))
     ]
     closing = "The end token counts as a position." * tested[0].run.facts.target_vocabulary.marks
-    title = f"Accuracy by output position, {tested[0].asked.grouped_by} {label}"
+    title = f"Accuracy by output position, {tested[0].result.grouped_by} {label}"
     return Chart(title, "output position", series, note=closing)
 
 
 def group_of(each: Tested, label: str) -> Group | None:
-    return next((group for group in each.asked.groups if str(group.label) == label), None)
+    return next((group for group in each.result.groups if str(group.label) == label), None)
 
 
 def comparison_charts(contenders: Sequence[Contender], varied: str | None) -> list[Chart]:
     if varied:
         return [_against(contenders, varied, measure, title) for measure, title in MEASURES.items()]
     runs = [run for each in contenders for run in each.runs]
-    count = min((run.points[-1].val_count for run in runs if run.points), default=0)
     seeds = " One line a seed." * (len(runs) > len(contenders))
     return [
         Chart(
@@ -130,7 +132,7 @@ def comparison_charts(contenders: Sequence[Contender], varied: str | None) -> li
                 for repeat, run in enumerate(each.runs)
             ],
             x_range=(0, max(run.epochs for run in runs)),
-            note=f"{counted(count, 'held-out input')}, each model running on its own output.{seeds}",
+            note=(followed(runs) + seeds) * (measure == "exact_match"),
         )
         for measure, title in MEASURES.items()
     ]
@@ -141,7 +143,7 @@ def _against(contenders: Sequence[Contender], varied: str, measure: str, title: 
     for each in contenders:
         settings = each.runs[0].settings
         own = points.setdefault(settings.model, [])
-        if each.complete and all(run.ending != "stopped" for run in each.runs):
+        if each.finished:
             own.append((getattr(settings, varied), *comparison.shares(each.scores, measure)))
     lines = []
     for colour, (model, own) in enumerate(points.items()):

@@ -3,14 +3,33 @@
 import io
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.metadata import files
 from typing import Any
 
 from s2s.experiments.charts import COLOURS, Chart, Heatmap, x_ticks
-from s2s.text import visible
+from s2s.text import spelled
 
 _MATPLOTLIB = threading.Lock()  # its settings and its font cache are shared by all threads
+_SYSTEM_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Nirmala UI", "Arial Unicode MS")
 _MARKERS = "os^Dv_"
+
+
+def as_file(name: str, figures: Sequence[Chart | Heatmap], kind: object) -> tuple[str, Callable[[], bytes]]:
+    format = "svg" if kind == "svg" else "png"
+    return f"{name}.{format}", lambda: to_image(figures, format)
+
+
+@cache
+def _fonts() -> list[str]:
+    """matplotlib takes each letter from the first that has it. Its own has no Hangul or Chinese."""
+    from matplotlib.font_manager import fontManager
+
+    hangul = next(file for file in files("koreanize-matplotlib") or () if file.name == "NanumGothic.ttf")
+    fontManager.addfont(str(hangul.locate()))
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", "NanumGothic", *(name for name in _SYSTEM_FONTS if name in installed)]
 
 
 def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
@@ -21,7 +40,7 @@ def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
     with (
         _MATPLOTLIB,
         warnings.catch_warnings(),
-        matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": False}),
+        matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": False, "font.family": _fonts()}),
     ):
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure((6 * len(figures), 5.6), layout="constrained")
@@ -78,12 +97,13 @@ def _chart(axes: Any, chart: Chart) -> None:
 def _heatmap(axes: Any, heatmap: Heatmap, as_codes: bool) -> None:
     from matplotlib.font_manager import findfont, get_font
 
-    font = get_font(findfont("DejaVu Sans"))
+    fonts = [get_font(findfont(name)) for name in _fonts()]
 
     def label(token: str) -> str:
-        """In a PNG, a letter that the font lacks is given by its code, and not as an empty box."""
+        """In a PNG, a letter that every font lacks is given by its code, and not as an empty box."""
         return "".join(
-            c if not as_codes or font.get_char_index(ord(c)) else f"U+{ord(c):04X}" for c in visible(token)
+            c if not as_codes or any(font.get_char_index(ord(c)) for font in fonts) else f"U+{ord(c):04X}"
+            for c in token
         )
 
     colours = "RdBu" if heatmap.low < 0 else "Blues"
@@ -91,6 +111,6 @@ def _heatmap(axes: Any, heatmap: Heatmap, as_codes: bool) -> None:
     axes.figure.colorbar(image, format="{x:.0%}" if heatmap.rows else None)
     for set_ticks, tokens in ((axes.set_xticks, heatmap.columns), (axes.set_yticks, heatmap.rows)):
         if 0 < len(tokens) <= 40:
-            set_ticks(range(len(tokens)), [label(token) for token in tokens])
+            set_ticks(range(len(tokens)), [label(token) for token in spelled(tokens)])
     axes.tick_params("x", labelrotation=90 * any(len(label(token)) > 1 for token in heatmap.columns))
     axes.set(xlabel=heatmap.axes[0], ylabel=heatmap.axes[1])

@@ -14,7 +14,6 @@ from s2s.server.entry import Entry
 from s2s.server.limits import Limits
 from s2s.server.record import read_fields
 from s2s.server.uploads import GRACE_SECONDS, Uploads
-from s2s.server.visitors import visitor_of  # noqa: F401
 
 FORGET_AFTER = 1800  # seconds; an absent visitor's runs are then read from disk again
 SUFFIXES = (runfile.SUFFIX, ".json")

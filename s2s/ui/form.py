@@ -1,129 +1,187 @@
-"""The controls for a run's settings. Those that the visitor has not touched follow the tuned defaults."""
+"""The settings of Train and of Compare. The state holds only what the visitor chose, as it was typed; a
+default is displayed and never read back.
+"""
 
-import json
-import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import gradio as gr
+from markupsafe import Markup
 
+from s2s.config.catalogue import MODELS
 from s2s.config.recipes import RECIPES
 from s2s.config.settings import SPECS, Settings
-from s2s.runs.defaults import resolve
+from s2s.errors import Refusal
+from s2s.runs.defaults import read, recipe_of, resolve
 from s2s.tasks import TASKS, OwnPairs
-from s2s.ui.wiring import Changes, Visit, Widget, hidden
+from s2s.ui.page import Page, plain
+from s2s.ui.page_limits import page_high, read_in_page
+from s2s.ui.visit import Visit
+from s2s.views import controls
+from s2s.views.markup import join, note, tag
 
 SLIDERS = ("length", "hidden", "epochs")
-MORE = (
-    *("examples", "batch_size", "learning_rate", "patience", "seed", "min_length"),
-    *(name for name in SPECS if name not in ("task", "model", *SLIDERS, *OwnPairs.options)),
-)
-NO_RECIPE = "none"
+_FIRST = ("examples", "batch_size", "learning_rate", "patience", "seed", "min_length")
+MORE = (*_FIRST, *(n for n in SPECS if n not in ("task", "model", *SLIDERS, *_FIRST, *OwnPairs.options)))
+NO_RECIPE, CHANGED = "none", "changed"
 # Choosing one of these starts afresh, but for the settings named here.
-_STARTS_AFRESH = {"recipe": ("recipe", "seed"), "task": ("task", "model", "seed")}
+_KEPT_BY = {"recipe": ("seed",), "task": ("model", "seed")}
 
 
 class Form:
-    def __init__(self, planned: Sequence[Settings]) -> None:
-        self.controls: dict[str, Widget] = {}
-        self.memory, self.proposal = hidden(), hidden()
-        self._first = _state(planned)
+    def __init__(self, page: Page, name: str) -> None:
+        self.name, self.key = name, f"{name}.chosen"
+        for setting in ("recipe", *SPECS):
+            page.on(self._event(setting), lambda v, value, s=setting: self.choose(v, s, value))  # type: ignore[misc]
+        page.on(f"{name}.default", lambda visit, setting: self.choose(visit, str(setting), ""))
+        page.on(f"{name}.reset", self._reset)
 
-    @property
-    def inputs(self) -> list[Widget]:
-        return [self.memory, *self.controls.values()]
+    def chosen(self, visit: Visit) -> dict[str, str]:
+        return {name: text for name, text in visit.mapping(self.key).items() if name in ("recipe", *SPECS)}
 
-    @property
-    def edits(self) -> list[Any]:
-        releases = [self.controls[name].release for name in SLIDERS]  # a typed value is then brought in range
-        return [*releases, *(control.input for control in self.controls.values())]
+    def fill(self, visit: Visit, given: Mapping[str, object]) -> None:
+        visit.set(self.key, {name: _as_text(value) for name, value in given.items()})
 
-    def add(self, *names: str) -> None:
-        for name in names:
-            self.controls[name] = _control(
-                name, self._first["shown"][name], name not in self._first["hidden"]
+    def choose(self, visit: Visit, name: str, value: object) -> None:
+        chosen, text = self.chosen(visit), _as_text(plain(value))
+        if name == "recipe" and text == CHANGED:
+            return
+        if name in _KEPT_BY:
+            kept = (
+                ("seed",) if text == OwnPairs.name else _KEPT_BY[name]
+            )  # pairs have a tuned model of their own
+            chosen = {each: chosen[each] for each in kept if each in chosen}
+        elif name in ("length", "min_length"):
+            chosen = _one_shortest_length(chosen, name, text)
+        chosen.pop(name, None)
+        visit.set(
+            self.key,
+            chosen | ({name: text} if text.strip() not in ("", NO_RECIPE * (name == "recipe")) else {}),
+        )
+
+    def _reset(self, visit: Visit, _: object) -> None:
+        shown = nearest_valid(chosen := self.chosen(visit))
+        self.fill(
+            visit,
+            {"task": shown.task} | ({"model": shown.model} if chosen.keys() & {"model", "recipe"} else {}),
+        )
+
+    def given(self, visit: Visit, models: Sequence[str] = ()) -> dict[str, Any]:
+        """What was chosen, checked. A choice that is not on screen, since it does not apply, has no say."""
+        chosen = self.chosen(visit)
+        shown = [nearest_valid(chosen | {"model": model}) for model in models] or [nearest_valid(chosen)]
+        applying = {"recipe", *(name for settings in shown for name in settings.applied())}
+        return read_in_page({name: text for name, text in chosen.items() if name in applying})
+
+    def main(self, visit: Visit, planned: Sequence[Settings], name: str) -> Markup:
+        """The task or the model, or a slider."""
+        chosen, spec, event = self.chosen(visit), SPECS[name], self._event(name)
+        text = chosen.get(name, _displayed(planned, name))
+        if name in ("task", "model"):
+            choices = task_choices() if name == "task" else model_choices()
+            return controls.field(spec.label, event, controls.select(event, choices, text))
+        if name not in planned[0].applied():
+            return tag("div", hidden=True)
+        high = planned[0].task_spec.longest_trained if name == "length" else page_high(name)
+        position = high if text.isdecimal() and float(text) > high else getattr(planned[0], name)
+        return controls.slider(spec.label, event, text, position, spec.low, high, self._undo(chosen, name))
+
+    def more(self, visit: Visit, planned: Sequence[Settings]) -> Markup:
+        chosen, applying = self.chosen(visit), {name for settings in planned for name in settings.applied()}
+        fields = []
+        for name in MORE:  # all of them, so that each keeps its place, and the focus, as others come and go
+            spec, event, default = SPECS[name], self._event(name), _displayed(planned, name)
+            text, undo, hidden = chosen.get(name, default), self._undo(chosen, name), name not in applying
+            if isinstance(spec.default, bool):
+                tick = controls.checkbox(spec.label, event, text == "true", data_tip=spec.help)
+                fields.append(tag("div.field.ticked", tick, undo, hidden=hidden))
+                continue
+            control = (
+                controls.select(
+                    event, {**({} if text else {"": "each its own"}), **{c: c for c in spec.choices}}, text
+                )
+                if spec.choices
+                else controls.text_box(event, text, True, inputmode="decimal", placeholder="its default")
             )
+            hint = tag("span.term.hint", "?", data_tip=spec.help, tabindex=-1)
+            fields.append(controls.field(spec.label, event, control, hint, undo, hidden=hidden))
+        return join(
+            tag("div.more-settings", *fields),
+            controls.button("Reset to defaults", f"{self.name}.reset", kind="small"),
+        )
 
-    def add_more(self) -> Widget:
-        """Gives the button that resets the form."""
-        with gr.Accordion("More settings", open=False):
-            with gr.Row(elem_classes="more-settings"):
-                self.add(*dict.fromkeys(MORE))
-            return gr.Button("Reset to defaults", size="sm")
+    def recipe(self, visit: Visit, settings: Settings) -> Markup:
+        begun_from, followed = self.chosen(visit).get("recipe"), recipe_of(settings)
+        choices = {NO_RECIPE: NO_RECIPE} | {name: name for name, each in RECIPES.items() if each.in_page}
+        value = followed.name if followed else CHANGED if begun_from else NO_RECIPE
+        if value == CHANGED:
+            choices[CHANGED] = f"{begun_from}, changed"
+        about = followed.summary if followed else "A recipe is a classic tutorial's settings."
+        event = self._event("recipe")
+        return join(controls.field("Recipe", event, controls.select(event, choices, value)), note(about))
 
-    def given(self, visit: Visit) -> dict[str, Any]:
-        """The settings that the visitor chose, as typed."""
-        memory = self._remembered(visit)
-        values = {name: visit[control] for name, control in self.controls.items()}
-        moved = [name for name, value in values.items() if value != memory["shown"][name]]
-        names = [*memory["chosen"], *moved]
-        if afresh := next((name for name in _STARTS_AFRESH if name in moved), None):
-            names = [*moved, *(name for name in names if name in _STARTS_AFRESH[afresh])]
-            if values[afresh] == OwnPairs.name and "model" not in moved:
-                names = [name for name in names if name != "model"]
-        return {name: values[name] for name in names if values[name] not in (None, "", NO_RECIPE)}
+    def others_chosen(self, visit: Visit, planned: Sequence[Settings]) -> Markup:
+        """So that no choice hides behind the fold."""
+        chosen, applying = self.chosen(visit), {name for settings in planned for name in settings.applied()}
+        own = [f"{SPECS[n].label.lower()} {chosen[n]}" for n in MORE if n in chosen and n in applying]
+        recipe = [f"the recipe {chosen['recipe']}"] if "recipe" in chosen else []
+        return note(f"Also set: {', '.join(recipe + own)}.") if recipe or own else Markup()
 
-    def propose(
-        self, planned: Sequence[Settings], given: Mapping[str, Any], visit: Visit | None = None
-    ) -> Changes:
-        """Show these settings. With `visit`, what was typed stays as it is, and so does any later move."""
-        state = _state(planned)
-        state["shown"] |= {name: value for name, value in given.items() if visit or name == "recipe"}
-        state["chosen"] = [name for name in given if name in self.controls]
-        state["sent"] = visit and {name: visit[control] for name, control in self.controls.items()}
-        # A link or a reset begins a new era, and the browser ignores replies to edits of an earlier one.
-        state["era"] = self._remembered(visit).get("era") if visit else secrets.token_hex(4)
-        return {self.proposal: json.dumps(state)}
+    def _undo(self, chosen: Mapping[str, str], name: str) -> Markup:
+        label = f"Yours: put {SPECS[name].label.lower()} back to its default"
+        shown = {"aria_label": label, "data_tip": label, "hidden": name not in chosen}
+        return controls.button("↺", f"{self.name}.default", name, "undo", **shown)
 
-    def _remembered(self, visit: Visit) -> dict[str, Any]:
-        return json.loads(visit.text(self.memory) or "null") or self._first
-
-    def fill_after(self, event: Any) -> Any:
-        """The browser moves the controls, since only it knows which the visitor has touched meanwhile."""
-        script = f"(...values) => lab.fill({json.dumps(list(self.controls))}, ...values)"
-        return event.then(None, [self.proposal, *self.inputs], self.inputs, js=script)
+    def _event(self, setting: str) -> str:
+        return f"{self.name}.{setting}"
 
 
-def despite(given: Mapping[str, Any]) -> Settings:
-    """What to show when `given` is refused: as much of it as can stand together."""
-    kept: dict[str, Any] = {}
-    for name in sorted(given, key=lambda name: name not in ("recipe", "task")):
+def task_choices() -> dict[str, str]:
+    return {name: name if task.generated else "your own pairs" for name, task in TASKS.items()}
+
+
+def model_choices() -> dict[str, Any]:
+    return {name: name for name in MODELS}
+
+
+def nearest_valid(chosen: Mapping[str, Any]) -> Settings:
+    """What to draw the form for when `chosen` is refused: as much of it as can stand together."""
+    try:
+        return resolve(read_in_page(chosen), strict=False)
+    except Refusal:
+        kept: dict[str, Any] = {}
+    for name in sorted(chosen, key=lambda name: name not in ("recipe", "task")):
         try:
-            resolve(kept | {name: given[name]}, strict=False)
-        except ValueError:
+            resolve(read_in_page(kept | {name: chosen[name]}), strict=False)
+        except Refusal:
             continue
-        kept[name] = given[name]
+        kept[name] = chosen[name]
     return resolve(kept, strict=False)
 
 
-def _state(planned: Sequence[Settings]) -> dict[str, Any]:
-    shown: dict[str, Any] = {"recipe": NO_RECIPE}
-    applied, unused = [settings.applied() for settings in planned], []
-    for name, spec in SPECS.items():
-        values = [each[name] for each in applied if name in each]
-        shown[name] = values[0] if values else spec.default
-        if not values:
-            unused.append(name)
-        elif isinstance(spec.default, float) and len(set(values)) > 1:
-            shown[name] = None  # each model has its own
-    return {"shown": shown, "chosen": [], "hidden": unused, "longest": planned[0].task_spec.longest_trained}
+def _displayed(planned: Sequence[Settings], name: str) -> str:
+    """Empty where each model has a default of its own."""
+    values = {each.applied()[name] for each in planned if name in each.applied()}
+    return _as_text(values.pop()) if len(values) == 1 else ""
 
 
-def _control(name: str, value: Any, visible: bool) -> Widget:
-    common = {"value": value, "visible": visible, "interactive": True, "min_width": 130}
-    if name == "recipe":
-        choices = [NO_RECIPE, *(recipe.name for recipe in RECIPES.values() if recipe.in_page)]
-        return gr.Dropdown(choices, label="Recipe", filterable=False, **common | {"min_width": 215})
-    spec = SPECS[name]
-    common |= {"label": spec.label, "info": spec.help if name in MORE else None}
-    if name == "task":
-        tasks = [(task.name if task.generated else "your own pairs", task.name) for task in TASKS.values()]
-        return gr.Dropdown(tasks, filterable=False, **common)
-    if spec.choices:
-        return gr.Dropdown(spec.choices, filterable=False, **common)
-    if isinstance(spec.default, bool):
-        return gr.Checkbox(**common)
-    if name in SLIDERS:
-        return gr.Slider(spec.low, spec.page_high or spec.high, step=1, buttons=[], **common)
-    whole = isinstance(spec.default, int)
-    return gr.Number(step=1 if whole else 0.001, placeholder="the default", **common)
+def _as_text(value: object) -> str:
+    return (
+        str(value).lower()
+        if isinstance(value, bool)
+        else f"{value:g}"
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def _one_shortest_length(chosen: dict[str, str], name: str, text: str) -> dict[str, str]:
+    """A range such as 1-10 gives the shortest length too, so only the later of the two choices stands."""
+    try:
+        ends = read({"length": text if name == "length" else chosen.get("length")})
+    except Refusal:
+        return chosen
+    if "min_length" not in ends:
+        return chosen
+    return {each: value for each, value in chosen.items() if each != "min_length"} | {
+        "length": str(ends["length"])
+    }

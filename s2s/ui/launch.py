@@ -14,9 +14,6 @@ from s2s.ui.gate import Gate
 from s2s.ui.layout import build
 from s2s.ui.sign_in import SignIn, key_for
 
-STREAMS_AT_ONCE = 2000  # Gradio counts a waiting stream as a thread, though it uses none
-PAGES_REMEMBERED = 320  # Gradio keeps a copy of the page for each; the lab needs nothing from it
-
 
 def launch(lab: Lab, host: str | None, port: int | None, password: str) -> gr.Blocks:
     """Serve in the background."""
@@ -36,8 +33,6 @@ def launch(lab: Lab, host: str | None, port: int | None, password: str) -> gr.Bl
             run_history=False,
             enable_monitoring=False,
             footer_links=[],
-            max_threads=STREAMS_AT_ONCE,
-            state_session_capacity=PAGES_REMEMBERED,
             app_kwargs={"routes": site.routes, "middleware": middleware},
             **site.appearance,
         )

@@ -1,26 +1,28 @@
-"""The page as a whole: its heading, and its tabs."""
+"""The page as a whole: its heading, its tabs, and its styles and scripts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import gradio as gr
 from starlette.routing import Route
 
+from s2s.export import tables
 from s2s.server.lab import Lab
-from s2s.ui.links import Links, Tabs
+from s2s.ui import current, pairs_panel
+from s2s.ui.links import PRESENT, Links
+from s2s.ui.page import File, Page, html
+from s2s.ui.tabs import generalise, inspect, lesson, runs
 from s2s.ui.tabs.compare import CompareTab
-from s2s.ui.tabs.generalise import GeneraliseTab
-from s2s.ui.tabs.inspect import InspectTab
-from s2s.ui.tabs.lesson import LessonTab
-from s2s.ui.tabs.runs import ON_A_SPACE, RunsTab, on_a_space
 from s2s.ui.tabs.train import TrainTab
-from s2s.ui.transfers import Transfers
-from s2s.ui.wiring import Page, html
-from s2s.views.markup import join, note, tag
+from s2s.ui.visit import Visit
+from s2s.views.controls import button
+from s2s.views.markup import note, tag
 
-HERE = Path(__file__).parent
+STATIC = Path(__file__).parent / "static"
 TITLE = "Seq2Seq Lab"
-_DISMISSES = "element.addEventListener('click', (e) => e.target.matches('button') && (props.value = ''));"
+FIRST_SCRIPT = "exchange.js"  # the others add to it
 
 
 class Site(NamedTuple):
@@ -29,64 +31,64 @@ class Site(NamedTuple):
     appearance: dict[str, Any]  # for `launch`
 
 
+def build(lab: Lab) -> Site:
+    page = Page(lab)
+
+    @contextmanager
+    def tab(name: str) -> Iterator[None]:
+        page.tab = name
+        with gr.Tab(name.capitalize(), id=name, elem_id=f"tab-{name}", elem_classes="lab-tab") as frame:
+            yield
+        frame.select(None, js=f"() => lab.send('tab', '{name}')")
+
+    with gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True) as blocks:
+        heading = html(_heading(), "lab.tabsMounted(() => trigger('select'));", "heading")
+        with gr.Tabs() as tabs:
+            with tab("train"):
+                train = TrainTab(page)
+            with tab("generalise"):
+                generalise.build(page)
+            with tab("compare"):
+                compare = CompareTab(page)
+            with tab("inspect"):
+                inspect.build(page)
+            with tab("lesson"):
+                lesson.build(page)
+            with tab("runs"):
+                runs.build(page, train)
+        heading.select(None, outputs=tabs, js="() => ({__type__: 'update', selected: lab.wantedTab})")
+    page.remember("tab", PRESENT)
+    page.on_download("table", _table)
+    current.wire(page)
+    pairs_panel.wire(page)
+    Links(page, train, compare)
+    return Site(blocks, page.routes, _appearance())
+
+
+def _heading() -> str:
+    about = (
+        runs.ON_A_SPACE
+        if runs.on_a_space()
+        else "Train a model in seconds, find where it fails, and see why."
+    )
+    return tag("header", tag("h1", TITLE), note(about), button("Copy link", "link", kind="small"))
+
+
+def _table(_: Visit, rows: list[list[Any]]) -> File:
+    return "table.csv", lambda: tables.to_csv([*map(str, row)] for row in rows)
+
+
 def _appearance() -> dict[str, Any]:
     theme = gr.themes.Default(
         primary_hue="blue",
         spacing_size="sm",
         font=["system-ui", "sans-serif"],
         font_mono=["ui-monospace", "Consolas", "monospace"],
-    ).set(
-        button_primary_background_fill="#0b66b1",
-        button_primary_background_fill_hover="#09548f",
-        body_text_color_subdued="#5b6270",
+    ).set(body_text_color_subdued="#5b6270")
+    scripts = sorted(STATIC.glob("*.js"), key=lambda path: (path.name != FIRST_SCRIPT, path.name))
+    script, style = (
+        "".join(p.read_text("utf-8") for p in paths) for paths in (scripts, sorted(STATIC.glob("*.css")))
     )
-    return {
-        "theme": theme,
-        "css_paths": [HERE / "page.css", HERE / "views.css"],
-        "head": f"<script>{(HERE / 'page.js').read_text('utf-8')}</script>",
-    }
-
-
-def build(lab: Lab) -> Site:
-    transfers = Transfers(lab)
-    with gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True) as blocks:
-        page, frames = Page(lab, transfers), {}
-
-        def frame(name: str) -> Any:
-            frames[name] = gr.Tab(name.capitalize(), id=name, elem_id=f"tab-{name}", elem_classes="lab-tab")
-            return frames[name]
-
-        with gr.Row(elem_id="heading"):
-            about = (
-                ON_A_SPACE if on_a_space() else "Train a model in seconds, find where it fails, and see why."
-            )
-            html(join(tag("h1", TITLE), note(about)))
-            copy = gr.Button("Copy link", size="sm", scale=0, min_width=90)
-        box = gr.Textbox(
-            label="Link to this page (copied)", visible=False, max_lines=1, elem_id="link", interactive=True
-        )
-        box.blur(None, outputs=box, js="() => ({__type__: 'update', visible: false})")
-        notice = html(script=_DISMISSES)
-        with gr.Tabs() as switch:
-            with frame("train"):
-                train = TrainTab(page)
-            with frame("generalise"):
-                generalise = GeneraliseTab(page)
-            with frame("compare"):
-                compare = CompareTab(page, train.pairs)
-            with frame("inspect"):
-                inspect = InspectTab(page)
-            with frame("lesson"):
-                lesson = LessonTab(page)
-            with frame("runs"):
-                runs = RunsTab(page, train)
-        Links(page, Tabs(train, generalise, compare, inspect, lesson, runs), switch, notice, box).wire(
-            blocks.load, copy.click
-        )
-        train.wire(frames["train"].select)
-        generalise.wire(frames["generalise"].select)
-        compare.wire(frames["compare"].select)
-        inspect.wire(frames["inspect"].select)
-        lesson.wire()
-        runs.wire(frames["runs"].select, switch)
-    return Site(blocks, transfers.routes, _appearance())
+    # Gradio would rewrite styles that it was given. Nested in its container, these outweigh its own.
+    style = f".gradio-container.gradio-container {{ {style} }} @keyframes appear {{ from {{ opacity: 0 }} }}"
+    return {"theme": theme, "head": f"<style>{style}</style><script>{script}lab.start();</script>"}

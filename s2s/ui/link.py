@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl, urlencode
 
 from s2s.config.settings import Settings
 from s2s.errors import Refusal
-from s2s.runs.defaults import read, resolve
+from s2s.runs.defaults import resolve
+from s2s.ui.page_limits import read_in_page
 
 MOST_FIELDS = 80
 _NOT_OURS = re.compile("_.*|utm_.*|fbclid|gclid|logs|embed")  # added by Gradio, Spaces and social sites
@@ -39,7 +40,7 @@ def parse(query: str, views: Mapping[str, Callable[[str], Any]], check: Callable
             if name in views:
                 link.view[name] = views[name](fields[name])
             elif not _NOT_OURS.fullmatch(name):
-                more = read({name: fields[name]})
+                more = read_in_page({name: fields[name]})
                 check(resolve(link.settings | more, strict=False))
                 link.settings.update(more)
         except Refusal as refusal:

@@ -1,38 +1,29 @@
 """Copying a link to the page as it stands, and opening one. Opening a link never starts training."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any
 
-import gradio as gr
-
-from s2s.config.catalogue import DEFAULT_COMPARISON
 from s2s.config.settings import SPECS, Spec
 from s2s.errors import Refusal
 from s2s.experiments import comparison, pretrained
-from s2s.experiments.lesson import SEEDS, STEPS
-from s2s.runs.defaults import shortest_form
+from s2s.experiments.lesson import SEEDS
+from s2s.runs.defaults import resolve, shortest_form
 from s2s.tasks import OwnPairs
 from s2s.tasks.base import quoted
 from s2s.ui import link
-from s2s.ui.form import despite
+from s2s.ui.asking import TYPED, Asking
+from s2s.ui.current import RUN, TESTED, make_current
+from s2s.ui.form import SLIDERS
 from s2s.ui.looks import LOOKS
+from s2s.ui.page import Page, plain
+from s2s.ui.tabs import compare, generalise, inspect, lesson
 from s2s.ui.tabs.compare import CompareTab
-from s2s.ui.tabs.generalise import GeneraliseTab
-from s2s.ui.tabs.inspect import InspectTab
-from s2s.ui.tabs.lesson import LessonTab
-from s2s.ui.tabs.runs import RunsTab
 from s2s.ui.tabs.train import TrainTab
-from s2s.ui.wiring import Changes, Page, Visit, Widget, hidden
-from s2s.views.markup import error, join, tag
+from s2s.ui.visit import Visit
+from s2s.views.markup import error, join, note, tag
 
-
-class Tabs(NamedTuple):
-    train: TrainTab
-    generalise: GeneraliseTab
-    compare: CompareTab
-    inspect: InspectTab
-    lesson: LessonTab
-    runs: RunsTab
+TABS = ("train", "generalise", "compare", "inspect", "lesson", "runs")
+PRESENT = "present"
 
 
 def _pretrained_runs(text: str) -> list[str]:
@@ -42,93 +33,117 @@ def _pretrained_runs(text: str) -> list[str]:
     return names
 
 
-_VIEWS: dict[str, Callable[[str], Any]] = {
-    "tab": Spec("The tab", "", "", choices=Tabs._fields).read,
-    "look": Spec("The view", "", "", choices=tuple(LOOKS)).read,
-    "vary": Spec("What to vary", "", "", choices=tuple(comparison.VARIED)).read,
-    "repeat": Spec("Repeat", "", False).read,
-    "step": Spec("The lesson's step", "", 1, 1, len(STEPS)).read,
-    "lesson_seed": Spec("The lesson's seed", "", 0, SEEDS[0], SEEDS[-1]).read,
-    "models": lambda text: [*dict.fromkeys(map(SPECS["model"].read, text.split(",")))][: comparison.MOST],
-    "runs": _pretrained_runs,
-    **dict.fromkeys(("lengths", "values", "source"), str),  # checked when they are used, as typed text is
+def _whole(label: str, low: int, high: int) -> Callable[[str], str]:
+    return lambda text: str(Spec(label, "", low, low, high).read(text))
+
+
+# Each field of a link that is no setting: its tab, its key in the state, and its reader.
+_FIELDS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
+    "tab": ("", "tab", Spec("The tab", "", "", choices=TABS).read),
+    "present": ("", PRESENT, Spec("Present", "", False).read),
+    "lengths": ("generalise", generalise.LENGTHS, str),  # checked when it is used, as typed text is
+    "models": ("compare", compare.MODELS, lambda text: [*map(SPECS["model"].read, text.split(","))]),
+    "vary": (
+        "compare",
+        compare.VARY,
+        Spec("What to vary", "", "", choices=("nothing", *comparison.VARIED)).read,
+    ),
+    "values": ("compare", compare.VALUES, str),
+    "repeat": ("compare", compare.REPEAT, Spec("Repeat", "", False).read),
+    "look": ("inspect", inspect.LOOK, Spec("The view", "", "", choices=tuple(LOOKS)).read),
+    "step": ("lesson", lesson.STEP, _whole("The lesson's step", 1, lesson.END)),
+    "lesson_seed": ("lesson", lesson.SEED, _whole("The lesson's seed", SEEDS[0], SEEDS[-1])),
 }
+_READERS = {name: read for name, (_, _, read) in _FIELDS.items()}
+_READERS |= {"runs": _pretrained_runs, "source": str}
 
 
 class Links:
-    def __init__(self, page: Page, tabs: Tabs, switch: Widget, notice: Widget, box: Widget) -> None:
-        self.page, self.tabs, self.switch, self.notice, self.box = page, tabs, switch, notice, box
-        self.address, self.tab = hidden(), hidden()
-        # The fields that are simply one widget's value.
-        self.plain = {
-            "generalise": {"lengths": tabs.generalise.lengths},
-            "compare": {name: getattr(tabs.compare, name) for name in ("models", "vary", "values", "repeat")},
-            "inspect": {"look": tabs.inspect.look, "source": tabs.inspect.typed},
-            "lesson": {"step": tabs.lesson.step, "lesson_seed": tabs.lesson.seed},
+    def __init__(self, page: Page, train: TrainTab, compare: CompareTab) -> None:
+        self.train, self.compare = train, compare
+        page.on("link", self._copy)
+        page.on("open", self._open)
+        page.on("reopen", self._reopen)
+        page.on("go", _go)
+
+    def _copy(self, visit: Visit, _: object) -> None:
+        tab, values = visit.choice("tab", TABS), visit.page.values
+        fields = {name: values.get(key) for name, (of, key, _) in _FIELDS.items() if of in ("", tab)}
+        fields = {
+            name: value for name, value in fields.items() if value not in (False, "train", compare.NOTHING)
         }
-        self.pickers = {"generalise": tabs.generalise.runs, "inspect": tabs.inspect.run}
+        try:
+            fields |= self._settings(visit, tab)
+        except Refusal as refusal:
+            raise Refusal(f"No link was made, since it would not open as you see it. {refusal}") from None
+        entries = {"generalise": generalise.chosen_runs, "inspect": lambda v: [inspect.inspected(v)]}
+        runs = entries[tab](visit) if tab in entries else []
+        fields["runs"] = [entry.id for entry in runs if entry.pretrained]
+        if (
+            tab == "inspect" and runs[0].settings.task_spec.generated
+        ):  # or it may be one of the visitor's pairs
+            fields["source"] = Asking(visit, runs[0]).typed()
+        private = [entry.label for entry in runs if not entry.pretrained]
+        private += ["your pairs"] * (fields.get("task") == OwnPairs.name)
+        left_out = note(f"It leaves out what only you can open: {'; '.join(private)}.") if private else ""
+        box = tag("input", type="text", readonly=True, aria_label="Link to this page")
+        visit.tell(join(tag("p" if private else "p.done", tag("b", "Copy this link.")), box, left_out))
+        query = link.write({name: ",".join(v) if isinstance(v, list) else v for name, v in fields.items()})
+        visit.effect("copy", f"?{query}")
 
-    def wire(self, loaded: Any, copy_clicked: Any) -> None:
-        train, compare, lesson = self.tabs.train, self.tabs.compare, self.tabs.lesson
-        widgets = [widget for fields in self.plain.values() for widget in fields.values()]
-        widgets += [widget for picker in self.pickers.values() for widget in picker.widgets]
-        inputs = [*widgets, *train.form.inputs, *compare.form.inputs]
-        browser = {self.address: "location.origin + location.pathname", self.tab: "lab.tab()"}
-        copied = self.page.on(
-            "link", [copy_clicked], self._write, inputs, [self.box], self.notice, browser=browser
-        )
-        copied.then(None, js="() => lab.copy()")
-        outputs = [self.switch, *widgets, *train.restored, compare.form.proposal]
-        outputs += [lesson.question, lesson.guess, lesson.result]
-        opened = self.page.on(
-            "open", [loaded], self._open, [], outputs, self.notice, browser={self.address: "location.search"}
-        )
-        compare.form.fill_after(opened)
-        train.form.fill_after(opened)
-
-    async def _write(self, visit: Visit) -> Changes:
-        tab = visit.text(self.tab).removeprefix("tab-")
-        fields: dict[str, Any] = {} if tab == "train" else {"tab": tab}
-        for name, widget in self.plain.get(tab, {}).items():
-            value = ",".join(visit.texts(widget)) if isinstance(visit[widget], list) else visit[widget]
-            fields[name] = None if value in ("nothing", False) and name != "lesson_seed" else value
-        if tab in self.pickers:  # a visitor's own runs are theirs alone
-            fields["runs"] = ",".join(id for id in self.pickers[tab].ids(visit) if id in pretrained.NAMES)
-        if tab == "inspect" and not self.tabs.inspect.run.entries(visit)[0].settings.task_spec.generated:
-            del fields["source"]  # it may be one of the visitor's pairs
-        given = self.tabs.train.form.given(visit)
-        if tab == "compare":
-            fields |= self.tabs.compare.form.given(visit)
-        elif tab == "train" or (tab != "lesson" and given.get("task") != OwnPairs.name):
-            settings = despite(given)
-            # The main ones are spelled out, so that a lecturer can edit the link by hand.
-            usual = {
-                name: v for name, v in settings.applied().items() if name in ("length", "hidden", "epochs")
-            }
-            short = (
-                shortest_form(settings) if settings.task_spec.generated else {"task": settings.task} | given
-            )
-            fields |= short | ({} if "recipe" in short or not settings.task_spec.generated else usual | short)
-            fields["seed"] = settings.seed
-        return {self.box: gr.update(value=f"{visit.text(self.address)}?{link.write(fields)}", visible=True)}
-
-    async def _open(self, visit: Visit) -> Changes:
-        lab, tabs = self.page.lab, self.tabs
-        settings, view, errors = link.parse(visit.text(self.address), _VIEWS, lab.limits.check_run)
-        tab = view.get("tab", "train")
-        changes = {widget: view[name] for name, widget in self.plain.get(tab, {}).items() if name in view}
-        if tab == "compare":
-            changes |= tabs.compare.show_settings(view.get("models", DEFAULT_COMPARISON), settings)
-            changes[tabs.compare.values] = gr.update(value=view.get("values", ""), visible="vary" in view)
-        elif settings or errors:
-            changes |= tabs.train.show_settings(settings)
-        elif latest := next((entry for entry in lab.mine(visit.visitor) if not entry.group), None):
-            changes |= tabs.train.show_settings_of(latest)
+    def _settings(self, visit: Visit, tab: str) -> dict[str, Any]:
         if tab == "lesson":
-            changes |= tabs.lesson.show_step(view.get("step", 1), view.get("lesson_seed", SEEDS[0]))
-        if tab in self.pickers and "runs" in view:
-            changes |= self.pickers[tab].choose(visit.visitor, view["runs"])
+            return {}
+        if tab == "compare":
+            given, models = self.compare.given(visit), self.compare.models(visit)
+            for settings in comparison.plan(models, given, strict=False):
+                visit.lab.limits.check_run(settings)
+            return {"models": models} | given
+        settings = resolve(given := self.train.form.given(visit), strict=False)
+        visit.lab.limits.check_run(settings)
+        if not settings.task_spec.generated:  # its defaults follow the file
+            return given if tab == "train" else {}
+        short = shortest_form(settings)
+        # The main ones are spelled out, so that a lecturer can edit the link by hand.
+        usual = {} if "recipe" in short else {n: v for n, v in settings.applied().items() if n in SLIDERS}
+        return short | usual | short | {"seed": settings.seed}
+
+    def _open(self, visit: Visit, query: object) -> None:
+        settings, view, errors = link.parse(str(plain(query)), _READERS, visit.lab.limits.check_run)
+        visit.page.values.clear()
+        tab = view.get("tab", "train")
+        if settings and tab != "compare":
+            self.train.form.fill(visit, settings)
+        elif not errors:
+            self._show_latest(visit)
+        if tab == "compare":
+            self.compare.form.fill(visit, settings)
+        if "runs" in view:
+            make_current(visit, view["runs"][0])
+            visit.set(TESTED, view["runs"])
+        if "source" in view:
+            visit.set(TYPED, {inspect.inspected(visit).settings.task: view["source"]})
+        _set_fields(visit, view)
         if errors:
-            message = f"In this link: {' '.join(errors[:5])} The default is used."
-            changes[self.notice] = error(join(message, tag("button.dismiss", "Dismiss", type="button")))
-        return changes | ({} if tab == "train" else {self.switch: gr.update(selected=tab)})
+            visit.tell(error(f"In this link: {' '.join(errors[:5])} The default is used."))
+
+    def _reopen(self, visit: Visit, _: object) -> None:
+        if RUN not in visit.page.values and not self.train.form.chosen(visit):
+            self._show_latest(visit)
+        visit.go_to(visit.choice("tab", TABS))
+
+    def _show_latest(self, visit: Visit) -> None:
+        if latest := next((entry for entry in visit.mine() if not entry.group), None):
+            self.train.open(visit, latest)
+
+
+def _go(visit: Visit, place: Mapping[str, Any]) -> None:
+    """A link within the page, about the current run."""
+    make_current(visit, place.get("run", visit.text(RUN)))
+    _set_fields(visit, {name: _READERS[name](str(value)) for name, value in place.items() if name in _FIELDS})
+
+
+def _set_fields(visit: Visit, view: Mapping[str, Any]) -> None:
+    for name in view.keys() & _FIELDS.keys():
+        visit.set(_FIELDS[name][1], view[name])
+    visit.go_to(visit.choice("tab", TABS))

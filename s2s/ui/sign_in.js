@@ -29,7 +29,6 @@
 
   // Gradio's own requests take no headers from the page, so every request to this server is given the key.
   function sendWithEveryRequest(key) {
-    window.labHeaders = { "X-Lab-Key": key };
     const plain = window.fetch;
     window.fetch = async (resource, options) => {
       if (new URL(resource.url ?? resource, location.href).origin !== location.origin) {

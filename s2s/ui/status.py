@@ -4,29 +4,31 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from s2s.experiments.evaluation import BROKEN, HOLDS
 from s2s.runs import summary
 from s2s.runs.estimate import duration
 from s2s.server.entry import Entry
 from s2s.server.lab import Lab
-from s2s.views.markup import error, join, note, status
+from s2s.ui.visit import Visit
+from s2s.views.markup import error, join, note, status, tag
 
 STARTING = "Waiting for the workers to load TensorFlow, which takes a few seconds."
 LONG_RUN_SECONDS = 6
 
 
-def describe(lab: Lab, entries: Sequence[Entry]) -> Markup:
+def describe(visit: Visit, entries: Sequence[Entry], *next_steps: Markup, planned: int = 0) -> Markup:
+    visit.follow(entries)
+    visit.follow_clock(entries)
+    busy = any(entry.busy for entry in entries)
     text, kind = (
-        (_training(lab, entries), "busy") if any(entry.busy for entry in entries) else _at_rest(entries)
+        (_training(visit.lab, entries), "busy") if busy else _at_rest(entries, planned or len(entries))
     )
     first, topics = entries[0], dict.fromkeys(entry.settings.topic for entry in entries)
-    about = ", ".join(topics) if len(entries) > 1 else first.id if first.pretrained else first.label
+    topic = first.pairs.name if first.pairs else ", ".join(topics)
+    about = tag("span.about", tag("span.note", topic if len(entries) > 1 else first.label), *next_steps)
     unsaved = next((entry.unsaved for entry in entries if entry.unsaved), "")
     warning = f"Not saved, and kept only until the server stops: download it. {unsaved}"
     return join(status(text, kind, about), error(warning) if unsaved else "")
-
-
-def while_waiting(lab: Lab, doing: str) -> Markup:
-    return status(doing if lab.pool.ready else STARTING, "busy")
 
 
 def expected(lab: Lab, estimated_seconds: float) -> Markup:
@@ -56,7 +58,7 @@ def _training(lab: Lab, entries: Sequence[Entry]) -> str:
     return " ".join(parts)
 
 
-def _at_rest(entries: Sequence[Entry]) -> tuple[str, str]:
+def _at_rest(entries: Sequence[Entry], planned: int) -> tuple[str, str]:
     runs, notes = (
         [entry.run for entry in entries if entry.run],
         [entry.note for entry in entries if entry.note],
@@ -64,7 +66,7 @@ def _at_rest(entries: Sequence[Entry]) -> tuple[str, str]:
     if all(entry.pretrained for entry in entries):
         if len(entries) > 1 or not (score := runs[0].score):
             return "Pretrained runs, trained in advance.", "plain"
-        return f"Pretrained run: {summary.headline(score)}. Press Train for your own.", "plain"
+        return f"Pretrained run: {summary.headline(score)}.", "plain"
     if waiting := [entry for entry in entries if not entry.ended]:
         where = (
             f"at epoch {run.epoch:.3g} of {run.epochs}"
@@ -74,8 +76,9 @@ def _at_rest(entries: Sequence[Entry]) -> tuple[str, str]:
         return " ".join([f"Paused {where}.", *notes[:1]]), "failed" if notes else "plain"
     if failed := [run for run in runs if not run.score]:
         return f"{failed[0].settings.model}: " * (len(runs) > 1) + failed[0].why_diverged, "failed"
-    if len(runs) == 1:
-        return summary.outcome(runs[0]), "done"
-    if stopped := sum(run.ending == "stopped" for run in runs):
-        return f"Stopped {stopped} of {len(runs)} runs on the way.", "plain"
-    return f"Finished: {len(runs)} runs.", "done"
+    if planned == 1 and (score := runs[0].score):
+        how_well = "good" if score.exact_match >= HOLDS else "fair" if score.exact_match >= BROKEN else "poor"
+        return summary.outcome(runs[0]), how_well
+    if stopped := planned - sum(run.ending != "stopped" for run in runs):
+        return f"Stopped {stopped} of {planned} runs on the way.", "plain"
+    return f"Finished: {len(runs)} runs.", "plain"

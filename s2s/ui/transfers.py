@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections import OrderedDict
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import quote
 
 from starlette.requests import Request
@@ -13,11 +14,17 @@ from starlette.routing import Route
 from s2s.errors import Refusal
 from s2s.pairs import limits
 from s2s.server.lab import BYTES_FOR_A_PARAMETER, Lab
-from s2s.server.store import visitor_of
 
 MOST_TICKETS = 200
 UPLOADS_AT_ONCE = 8  # each is held in memory
 UPLOAD_SECONDS = 300
+
+
+def uploaded(sent: Any) -> tuple[str, str]:
+    """The id and the name of a file, from what the browser was told when it sent it."""
+    if "error" in sent:
+        raise Refusal(str(sent["error"]))
+    return str(sent.get("id")), str(sent.get("name"))
 
 
 class Transfers:
@@ -50,7 +57,7 @@ class Transfers:
 
     async def _upload(self, request: Request) -> Response:
         try:
-            visitor = visitor_of(request.headers.get("x-visitor"))
+            visitor = self.lab.visitors.identify(request.headers.get("x-visitor"))
             # The server reads no more than the declared length, so checking that is enough.
             self._check(
                 request.path_params["kind"], int(request.headers.get("content-length", 2**40)), visitor

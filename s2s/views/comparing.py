@@ -9,32 +9,31 @@ from s2s.experiments import comparison
 from s2s.experiments.charts import Chart
 from s2s.experiments.comparison import Contender
 from s2s.experiments.plots import MEASURES, comparison_charts
-from s2s.runs.run import Run
 from s2s.views import svg
-from s2s.views.markup import join, note, table, tag
+from s2s.views.markup import explained, join, note, table, tag, with_small_range
 from s2s.views.training import answer_cell
 
 
-def side_by_side(contenders: Sequence[Contender], varied: str | None) -> Markup:
-    if not contenders:
-        return svg.charts(*(Chart(title, "epoch", []) for title in MEASURES.values()))
-    rows = comparison.table(contenders)
-    about = (
-        comparison.differences_sentence(contenders, varied),
-        "" if varied else comparison.verdict(contenders),
-        "Training time leaves out compiling, queueing and scoring.",
-    )
-    return join(
-        svg.charts(*comparison_charts(contenders, varied)),
-        table([*zip(*rows, strict=True)] if varied else rows, "figures"),
-        note(*about),
-    )
+def curves(contenders: Sequence[Contender], varied: str | None) -> Markup:
+    blank = [Chart(title, "epoch", []) for title in MEASURES.values()]
+    return svg.charts(*(comparison_charts(contenders, varied) if contenders else blank))
 
 
-def answers(each_model: Sequence[tuple[str, Run, Sequence[Answer]]]) -> Markup:
+def figures(contenders: Sequence[Contender], varied: str | None) -> Markup:
+    heading, *rows = comparison.table(contenders)
+    cells: list[Sequence[object]] = [
+        heading,
+        *([explained(name), *map(with_small_range, row)] for name, *row in rows),
+    ]
+    about = note(comparison.differences_sentence(contenders, varied), comparison.verdict(contenders, varied))
+    return join(table([*zip(*cells, strict=True)] if varied else cells, "figures"), about)
+
+
+def answers(each_model: Sequence[tuple[str, str, Sequence[Answer]]]) -> Markup:
+    """Each model comes as its name, its run's id and its answers."""
     rows = []
     for several in zip(*(answers for _, _, answers in each_model), strict=True):
         truth = next((answer.marked.expected for answer in several if answer.marked), "not known")
-        cells = (answer_cell(run, answer) for (_, run, _), answer in zip(each_model, several, strict=True))
+        cells = (answer_cell(answer, id) for (_, id, _), answer in zip(each_model, several, strict=True))
         rows.append((tag("span.text", several[0].source), tag("span.text", truth), *cells))
     return table([("Input", "True answer", *(name for name, _, _ in each_model)), *rows], "answers")

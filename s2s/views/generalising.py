@@ -4,54 +4,85 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from s2s.data.metrics import Score, percent, with_range
 from s2s.experiments.charts import COLOURS
-from s2s.experiments.evaluation import HOLDS, score_table
-from s2s.experiments.plots import Tested, group_of, position_chart, score_charts
+from s2s.experiments.evaluation import HOLDS
+from s2s.experiments.plots import MEASURES, Tested, group_of, labels, position_chart, score_charts
 from s2s.runs.summary import LENGTH_IS_GIVEN
 from s2s.views import svg
-from s2s.views.markup import LONG_ROW, answers_table, columns, join, note, section, table, tag
+from s2s.views.answers import LONG_ROW, answers_table
+from s2s.views.markup import columns, join, note, section, table, tag, with_small_range
 
 
 def most_telling(tested: Sequence[Tested]) -> str:
     """The last length before things go wholly wrong, or else the weakest group."""
-    groups = [group for each in tested for group in each.asked.groups]
+    groups = [group for each in tested for group in each.result.groups]
     slipping = [group for group in groups if group.score.exact_match < HOLDS]
-    if slipping and not tested[0].asked.overall:
+    if slipping and not tested[0].result.overall:
         return str(max(slipping, key=lambda group: group.score.token_accuracy).label)
     return str(min(reversed(groups), key=lambda group: group.score.exact_match).label)
 
 
 def findings(tested: Sequence[Tested]) -> Markup:
     sentences = (
-        tag(f"p.finding.c{colour % len(COLOURS)}", tag("b", f"{each.name}: "), each.whole.sentence)
+        tag(f"p.finding.c{colour % len(COLOURS)}", tag("b", f"{each.name}: "), each.result.sentence)
         for colour, each in enumerate(tested)
     )
     return join(*sentences, svg.charts(*score_charts(tested)))
 
 
 def scores(tested: Sequence[Tested]) -> Markup:
+    """A table under each chart, with a column for each run."""
     task = tested[0].run.settings.task_spec
-    tables = (
-        section(
-            each.name, table(score_table(each.asked, not task.generated), "figures"), note(*each.asked.notes)
-        )
-        for each in tested
+    measures = MEASURES | ({} if task.generated else {"character_error_rate": "Character error rate"})
+    by_label = [{str(group.label): group.score for group in each.result.groups} for each in tested]
+    for scores, each in zip(by_label, tested, strict=True):
+        scores |= {"all": each.result.overall} if each.result.overall else {}
+    names = [tag(f"span.key.c{n % len(COLOURS)}", each.name) for n, each in enumerate(tested)]
+
+    def row(label: str, *cells: object) -> list[object]:
+        counts = dict.fromkeys(f"{scores[label].count:,}" for scores in by_label if label in scores)
+        return [label, " or ".join(counts), *cells]
+
+    rows = dict.fromkeys([*labels(tested), *(label for scores in by_label for label in scores)])
+    heading = (tested[0].result.grouped_by.capitalize(), "Inputs")
+    if len(tested) == 1:
+        body = [row(label, *(_cell(by_label[0][label], measure) for measure in measures)) for label in rows]
+        tables = [table([(*heading, *measures.values()), *body], "figures")]
+    else:
+        tables = [
+            section(
+                title,
+                table(
+                    [
+                        (*heading, *names),
+                        *(row(label, *(_cell(s.get(label), measure) for s in by_label)) for label in rows),
+                    ],
+                    "figures",
+                ),
+            )
+            for measure, title in measures.items()
+        ]
+    notes = dict.fromkeys(line for each in tested for line in each.result.notes)
+    return join(
+        columns(*tables, wide=True), note(*notes, task.about_length(), LENGTH_IS_GIVEN * task.same_length)
     )
-    given = LENGTH_IS_GIVEN * task.same_length
-    more = "The charts add further lengths: type one under Lengths for its figures and examples."
-    more *= any(len(each.whole.groups) > len(each.asked.groups) for each in tested)
-    return join(columns(*tables), note("Brackets hold 95% intervals.", more, task.about_length(), given))
+
+
+def _cell(score: Score | None, measure: str) -> Markup:
+    if not score:
+        return Markup("–")
+    interval = getattr(score, f"{measure}_interval", None)
+    share = getattr(score, measure)
+    return with_small_range(with_range(share, *interval) if interval else percent(share))
 
 
 def closer_look(tested: Sequence[Tested], label: str) -> Markup:
     parts = [svg.draw(position_chart(tested, label))]
     for each in tested:
         if group := group_of(each, label):
-            rows = group.rows[: 2 if len(group.rows[0].hits) > LONG_ROW else 8]
-            parts.append(
-                section(
-                    f"{each.name}: the first {len(rows)} of {group.score.count:,}",
-                    answers_table(each.run, rows),
-                )
-            )
+            rows = group.rows[: 2 if len(group.rows[0].hits) > LONG_ROW else 6]
+            wrong = round(group.score.count * (1 - group.score.exact_match))
+            title = f"{each.name}: {wrong:,} of {group.score.count:,} wrong"
+            parts.append(section(title, answers_table(each.run, rows, each.id)))
     return columns(*parts, wide=True)

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from PIL import Image
 
 from s2s.experiments.charts import Heatmap
-from s2s.text import visible
+from s2s.text import spelled
 from s2s.views.markup import tag
 
 _ONE_SIDED = np.array([[247, 250, 253], [8, 64, 130]])
@@ -83,4 +83,4 @@ def _labels(tokens: Sequence[str]) -> list[tuple[int, str]]:
     if len(tokens) > MOST_LABELS:
         every = 10 * math.ceil(len(tokens) / 100)
         return [(n - 1, f"#{n}") for n in (1, *range(every, len(tokens) + 1, every))]
-    return [(n, visible(token)[:LONGEST_LABEL]) for n, token in enumerate(tokens)]
+    return [(n, label[:LONGEST_LABEL]) for n, label in enumerate(spelled(tokens))]

@@ -11,23 +11,14 @@ from markupsafe import Markup
 
 import s2s
 from s2s.data.insights import Beam, Decoding, Failures, Inside, WhatIf
+from s2s.data.metrics import token_hits
 from s2s.experiments.charts import Heatmap
 from s2s.runs import summary
 from s2s.runs.run import Frame, Run
-from s2s.text import visible
+from s2s.text import letters, visible
 from s2s.views import heatmap
-from s2s.views.markup import (
-    chip,
-    chips,
-    columns,
-    join,
-    note,
-    prediction,
-    probability,
-    section,
-    table,
-    tag,
-)
+from s2s.views.answers import answers_table, chip, chips, probability
+from s2s.views.markup import columns, join, note, section, tag
 from s2s.views.training import examples, token_rows
 
 BEAM_STEPS_SHOWN = 6
@@ -78,7 +69,20 @@ def what_if(result: WhatIf) -> Markup:
         f"With {visible(forced.written[step])} in place of {visible(free.written[step])} at step {step + 1}, "
         f"{len(changed)} of the {later} later tokens change (underlined)."
     )
-    return columns(section("Force one token", token_rows(rows), tag("p", sentence)), _exposure(result))
+    forcing = section("Force one token", token_rows(rows), tag("p", sentence, " ", _mended(result, changed)))
+    return columns(forcing, _exposure(result))
+
+
+def _mended(result: WhatIf, changed: Sequence[int]) -> str:
+    """Which of the changed tokens are right now, and which were right before."""
+    if not (expected := result.expected):
+        return ""
+    sentences = []
+    for word, decoding in (("Mended", result.forced), ("Spoiled", result.free)):
+        hits = token_hits(decoding.written, expected)
+        if steps := [str(n + 1) for n in changed if any(hits[n : n + 1])]:
+            sentences.append(f"{word}: step{'s' * (len(steps) > 1)} {', '.join(steps)}.")
+    return " ".join(sentences) or "None of them mends." * bool(changed)
 
 
 def _exposure(result: WhatIf) -> Markup:
@@ -110,7 +114,11 @@ def beam(result: Beam, first: int) -> Markup:
         rows = [
             tag(
                 "div.kept" if each.kept else "div.dropped",
-                tag("span.text", "… " * (n + 1 > len(each.tokens) > 8), " ".join(map(visible, each.tokens))),
+                tag(
+                    "span.text",
+                    "… " * (n + 1 > len(each.tokens) > 8),
+                    " ".join(visible(letter) for letter, _ in letters(each.tokens)),
+                ),
                 tag(
                     "span",
                     probability(each.probability),
@@ -127,7 +135,7 @@ def beam(result: Beam, first: int) -> Markup:
     return join(tag("div.beam", *stages), tag("p", "The best is ", tag("b.text", result.best), f", {same}."))
 
 
-def failures(run: Run, searches: Sequence[Failures]) -> Markup:
+def failures(run: Run, searches: Sequence[Failures], run_id: str) -> Markup:
     parts = []
     for found in searches:
         title = (
@@ -136,18 +144,8 @@ def failures(run: Run, searches: Sequence[Failures]) -> Markup:
         if not found.wrong:
             parts.append(section(title, tag("p", f"None found: it got all {found.tried:,} that were tried.")))
             continue
-        rows = [
-            (
-                tag(
-                    "button.open", row.source, type="button", data_source=row.source, title="Open this input"
-                ),
-                tag("span.text", row.expected),
-                prediction(run, row.tokens, row.hits),
-            )
-            for row in found.examples
-        ]
         count = tag("p", f"{found.wrong:,} wrong of {found.tried:,} tried. The shortest:")
-        parts.append(section(title, count, table([("Input", "Expected", "Predicted"), *rows], "answers")))
+        parts.append(section(title, count, answers_table(run, found.examples, run_id)))
     return join(*parts)
 
 
@@ -163,9 +161,9 @@ def frame_map(run: Run, frame: Frame) -> Heatmap | None:
     return Heatmap("Attention on the first example (%)", values, source, written, axes=_AXES)
 
 
-def past(run: Run, frame: Frame) -> Markup:
+def past(run: Run, frame: Frame, run_id: str = "") -> Markup:
     attention = frame_map(run, frame)
-    answers = section(f"At epoch {frame.epoch:.3g} of {run.epoch:.3g}", examples(run, frame))
+    answers = section(f"At epoch {frame.epoch:.3g} of {run.epoch:.3g}", examples(run, frame, run_id))
     return columns(
         answers, heatmap.draw(attention) if attention else note("This model has no attention to replay.")
     )

@@ -1,16 +1,19 @@
 """A lesson step's question, its figure, and what came of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from s2s.data.dataset import HELD_OUT_SHARE
 from s2s.experiments import plots
 from s2s.experiments.charts import Chart
 from s2s.experiments.lesson import STEPS, Result, Step
 from s2s.runs.run import Run
+from s2s.text import counted
 from s2s.views import heatmap, inspecting, svg, training
+from s2s.views.answers import judgement
 from s2s.views.diagram import model_card
-from s2s.views.markup import columns, join, note, section, tag
+from s2s.views.markup import columns, join, note, section, table, tag
 
 
 def question(step: Step) -> Markup:
@@ -25,7 +28,8 @@ def plan(step: Step, seed: int) -> Markup:
             model_card(each.architecture, each.task),
             note(
                 f"Length {each.length_text}, hidden size {each.hidden}, "
-                f"{each.examples:,} examples, {each.epochs} epochs."
+                f"{each.examples - each.examples // HELD_OUT_SHARE:,} training examples, "
+                f"{each.epochs} epochs."
             ),
         )
         for name, each in zip(step.runs, step.settings(seed), strict=True)
@@ -35,10 +39,10 @@ def plan(step: Step, seed: int) -> Markup:
     )
 
 
-def learning(step: Step, runs: Sequence[Run | None]) -> Markup:
+def learning(step: Step, runs: Sequence[Run | None], run_id: str = "") -> Markup:
     """While the runs train, and afterwards for the steps that need no more than their curves."""
     if step.figure == "learning" and runs[0]:
-        return training.live(runs[0])
+        return training.live(runs[0], run_id)
     begun = [
         (colour, name, run) for colour, (name, run) in enumerate(zip(step.runs, runs, strict=True)) if run
     ]
@@ -52,17 +56,15 @@ def learning(step: Step, runs: Sequence[Run | None]) -> Markup:
             plots.series(first, "val_token_accuracy", "on its own output", 1),
         ]
     title = "Token accuracy" if step.figure == "exposure" else "Exact match"
-    count = f"On {first.points[-1].val_count:,} held-out inputs." if first.points else ""
+    count = plots.followed([run for _, _, run in begun])
     return svg.charts(Chart(title, "epoch", lines, x_range=(0, first.epochs), note=count))
 
 
-def figure(step: Step, result: Result) -> Markup:
+def figure(step: Step, result: Result, run_id: str) -> Markup:
     if step.figure == "lengths":
-        tested = [
-            plots.Tested(*each, each[-1]) for each in zip(step.runs, result.runs, result.tests, strict=True)
-        ]
+        tested = [plots.Tested(*each) for each in zip(step.runs, result.runs, result.tests, strict=True)]
         return svg.charts(plots.score_charts(tested)[0])
-    curves = learning(step, result.runs)
+    curves = learning(step, result.runs, run_id)
     return columns(heatmap.draw(inspecting.attention_map(result.inside)), curves) if result.inside else curves
 
 
@@ -82,3 +84,23 @@ def verdict(step: Step, result: Result, guess: object) -> Markup:
         tag("p", tag("b", f"{judged}: {answer.lower()}. "), step.explain(result)),
         shared,
     )
+
+
+def ending(guesses: Mapping[str, str]) -> Markup:
+    made = [guesses[step.title] == step.options[step.answer] for step in STEPS if step.title in guesses]
+    tally = f"You made {counted(len(made), 'prediction')}, and {sum(made)} came true. " * bool(made)
+    return join(
+        tag("h2", "That is the lesson"), tag("p.question", f"{tally}Now change something, and predict again.")
+    )
+
+
+def recap(guesses: Mapping[str, str]) -> Markup:
+    rows = [
+        (
+            f"{n}. {step.title}",
+            tag("b", step.claim),
+            judgement([guesses[step.title] == step.options[step.answer]]) if step.title in guesses else "–",
+        )
+        for n, step in enumerate(STEPS, 1)
+    ]
+    return table([("Step", "What it showed", "Your prediction"), *rows], "recap")

@@ -6,18 +6,26 @@ from markupsafe import Markup
 
 from s2s.data.metrics import percent
 from s2s.server.entry import Entry
+from s2s.views.controls import button
 from s2s.views.markup import table
 
 
-def runs_table(entries: Sequence[Entry]) -> Markup:
-    return table([("Run", "Held-out exact match", "State", "Epochs", "Parameters"), *map(_row, entries)])
+def runs_table(entries: Sequence[Entry], chosen: str) -> Markup:
+    rows = (
+        (
+            button(entry.label, "runs.choose", entry.id, "link", aria_current=entry.id == chosen and "true"),
+            *_row(entry),
+        )
+        for entry in entries
+    )
+    return table([("Run", "Held-out exact match", "State", "Epochs", "Parameters"), *rows], "runs")
 
 
 def _row(entry: Entry) -> tuple[str, ...]:
-    run, name = entry.run, entry.id if entry.pretrained else entry.label
+    run = entry.run
     ending = {"": "paused", "early": "finished early"}.get(run.ending, run.ending) if run else "paused"
     state = ("training" if entry.busy else ending) + " (not saved)" * bool(entry.unsaved)
     if not run:
-        return name, "–", entry.note or state, "0", "–"
+        return "–", entry.note or state, "0", "–"
     score = f"{percent(run.score.exact_match)} of {run.score.count:,}" if run.score else "–"
-    return name, score, state, f"{run.epoch:.3g}", f"{run.parameters:,}"
+    return score, state, "–" if entry.busy else f"{run.epoch:.3g}", f"{run.parameters:,}"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from markupsafe import Markup
 
 from s2s.experiments.charts import COLOURS, Chart, Series, round_ticks, x_ticks
-from s2s.views.markup import join, note, tag
+from s2s.views.markup import explained, join, note, tag
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 440, 226, 48, 14, 10, 42
 SLANTED_ROOM = 62
@@ -65,7 +65,9 @@ def draw(chart: Chart) -> Markup:
     picture = tag(
         "svg", Markup("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title
     )
-    return tag("figure.chart", tag("figcaption", chart.title), picture, _legend(chart), note(chart.note))
+    return tag(
+        "figure.chart", tag("figcaption", explained(chart.title)), picture, _legend(chart), note(chart.note)
+    )
 
 
 def _series(chart: Chart, series: Series, x_at: Scale, y_at: Scale) -> str:

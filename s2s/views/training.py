@@ -14,7 +14,8 @@ from s2s.runs import summary
 from s2s.runs.defaults import recipe_of
 from s2s.runs.run import Frame, Run
 from s2s.views import svg
-from s2s.views.markup import chips, columns, join, judgement, note, prediction, section, table, tag
+from s2s.views.answers import chips, judgement, prediction
+from s2s.views.markup import columns, join, note, section, table, tag
 
 MOST_PADDING_SHOWN = 4
 _DECODER_IS_FED = {
@@ -32,18 +33,18 @@ def blank(settings: Settings) -> Markup:
     return svg.charts(Chart("Accuracy", "epoch", [], x_range=span), Chart("Loss", "epoch", [], False, span))
 
 
-def live(run: Run) -> Markup:
+def live(run: Run, run_id: str = "") -> Markup:
     if not run.frames:
         return svg.charts(*curves(run))
     # A run that keeps its best epoch answers with that one, so its examples should be of that epoch too.
     frame = min(run.frames, key=lambda each: abs(each.epoch - run.answering_epoch))
     return join(
         svg.charts(*curves(run)),
-        section(f"Held-out examples at epoch {frame.epoch:.3g}", examples(run, frame)),
+        section(f"Held-out examples at epoch {frame.epoch:.3g}", examples(run, frame, run_id)),
     )
 
 
-def examples(run: Run, frame: Frame) -> Markup:
+def examples(run: Run, frame: Frame, run_id: str = "") -> Markup:
     task, cards = run.settings.task_spec, []
     for (source, target), tokens in zip(run.examples, frame.answers, strict=True):
         expected = [*task.target_tokens(target), *MARKS[-1:] * run.facts.target_vocabulary.marks]
@@ -53,8 +54,8 @@ def examples(run: Run, frame: Frame) -> Markup:
             tag(
                 "div.example",
                 tag("span.text", f"{source} →"),
-                prediction(run, tokens, hits),
-                judgement(all(hits)),
+                prediction(tokens, hits),
+                judgement(hits, run_id, source),
                 truth,
             )
         )
@@ -109,17 +110,18 @@ def token_rows(rows: Sequence[tuple[str, Markup]]) -> Markup:
     return tag("dl.rows", *(join(tag("dt", name), tag("dd", tokens)) for name, tokens in rows))
 
 
-def answer_cell(run: Run, answer: Answer) -> Markup:
-    if not answer.marked:
+def answer_cell(answer: Answer, run_id: str) -> Markup:
+    if not (marked := answer.marked):
         return tag("span.text", answer.predicted or "(nothing)")
-    return join(prediction(run, answer.tokens, answer.marked.hits), " ", judgement(answer.marked.right))
+    verdict = judgement(marked.hits, run_id, answer.source)
+    return tag("span", prediction(answer.tokens, marked.hits), " ", verdict, data_text=answer.predicted)
 
 
-def tried(run: Run, answers: Sequence[Answer]) -> Markup:
+def tried(run: Run, answers: Sequence[Answer], run_id: str) -> Markup:
     rows = [
         (
             tag("span.text", answer.source),
-            answer_cell(run, answer),
+            answer_cell(answer, run_id),
             tag("span.text", answer.marked.expected) if answer.marked else "not known",
             {True: "yes", False: "no", None: "not known"}[answer.trained_on],
         )

@@ -8,8 +8,9 @@ from markupsafe import Markup
 from s2s.data.insights import Candidate, Inside
 from s2s.runs.run import Run
 from s2s.text import visible
+from s2s.views.answers import chip, probability
 from s2s.views.heatmap import picture
-from s2s.views.markup import chip, columns, join, note, probability, section, tag
+from s2s.views.markup import columns, join, note, section, tag
 from s2s.views.training import as_fed
 
 WINDOW = 9  # steps shown on each side; a longer input scrolls with the step

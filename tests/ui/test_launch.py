@@ -116,7 +116,7 @@ def test_a_second_tab_is_signed_in_already_and_a_stale_key_is_not(chromium, awkw
         first.evaluate("localStorage.setItem('seq2seq-lab-key', 'stale')")
         first.reload()
         sign_in_with(first, PASSWORD)
-        first.wait_for_function("window.labHeaders")
+        first.wait_for_function("window.lab")
         first.close()
         (second := context.new_page()).goto(awkward.url)
         expect(second.get_by_role("tab", name="Train")).to_be_visible()

@@ -6,7 +6,7 @@ import s2s
 from s2s.engine import inspection
 from s2s.experiments import plots
 from s2s.runs import summary
-from s2s.views.markup import answers_table
+from s2s.views.answers import answers_table
 from s2s.views.unrolled import unrolled
 
 
@@ -30,7 +30,7 @@ def test_far_lengths_name_their_scale_and_line_up_their_digits():
     model = s2s.load("reverse/location-attention@1-10")
     for lengths, far in (([5, 10], False), ([10, 100], True)):
         result = model.evaluate(lengths)
-        chart, _ = plots.score_charts([plots.Tested("", model.run, result, result)])
+        chart, _ = plots.score_charts([plots.Tested("", model.run, result)])
         assert ("log scale" in chart.x_title) == far
         assert ("in-tens" in answers_table(model.run, result.groups[-1].rows[:2])) == far
 

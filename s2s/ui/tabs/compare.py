@@ -1,12 +1,12 @@
 """The Compare tab."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import gradio as gr
+from markupsafe import Markup
 
-from s2s.config.catalogue import DEFAULT_COMPARISON, MODELS
 from s2s.config.settings import SPECS, Settings
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
@@ -17,221 +17,234 @@ from s2s.export import figures, tables
 from s2s.runs import estimate
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.questions import trained
-from s2s.ui.form import SLIDERS, Form, despite
-from s2s.ui.own_pairs import OwnPairsPanel
-from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
-from s2s.ui.status import expected
-from s2s.ui.watching import Controls, and_then, answer_again
-from s2s.ui.wiring import Changes, Page, Visit, edited, html
-from s2s.views import comparing
-from s2s.views.markup import error, join, note
+from s2s.tasks import OwnPairs
+from s2s.ui import pairs_panel
+from s2s.ui.current import TESTED, runs_picker, toggled
+from s2s.ui.form import SLIDERS, Form, model_choices, nearest_valid
+from s2s.ui.page import File, Page
+from s2s.ui.run_buttons import RunButtons
+from s2s.ui.status import describe, expected
+from s2s.ui.visit import Visit
+from s2s.views import comparing, controls
+from s2s.views.markup import error, join, note, tag
 
+MODELS, VARY, VALUES, REPEAT, TYPED, PICKED, SHOWN, AS_PLANNED = (
+    f"compare.{name}"
+    for name in ("models", "vary", "values", "repeat", "typed", "runs", "shown", "as_planned")
+)
 NOTHING = "nothing"
 
 
 class CompareTab:
-    def __init__(self, page: Page, pairs: OwnPairsPanel) -> None:
-        self.page, self.lab, self.pairs = page, page.lab, pairs
-        self.form = Form(comparison.plan(DEFAULT_COMPARISON, {}))
+    def __init__(self, page: Page) -> None:
+        self.lab, self.form = page.lab, Form(page, "compare")
+        self.buttons = RunButtons(page, "compare", _shown)
         with gr.Row():
-            with gr.Column(scale=0, min_width=350, elem_classes="controls"):
-                self.models = gr.Dropdown(
-                    list(MODELS),
-                    value=list(DEFAULT_COMPARISON),
-                    label="Models",
-                    multiselect=True,
-                    max_choices=comparison.MOST,
-                )
-                with gr.Row():
-                    self.form.add("task")
-                    varied = [NOTHING, *((SPECS[name].label.lower(), name) for name in comparison.VARIED)]
-                    self.vary = gr.Dropdown(
-                        varied, value=NOTHING, label="Vary", filterable=False, min_width=130
-                    )
-                self.values = gr.Textbox("", label="Values to try", visible=False, max_lines=1)
-                self.form.add(*SLIDERS)
-                self.repeat = gr.Checkbox(label="Repeat over three seeds")
-                self.advice = html()
-                with gr.Row(elem_classes="buttons"):
-                    self.compare = gr.Button("Compare", variant="primary", size="md", scale=2, min_width=110)
-                    self.controls = Controls(self.lab)
-                self.reset = self.form.add_more()
+            with gr.Column(scale=0, min_width=290, elem_classes="controls"):
+                page.view("form", self._form)
+                page.view("buttons", self._buttons, "steady")
+                page.view("advice", self._advice)
+                with gr.Accordion("More settings", open=False):
+                    page.view("more", self._more)
                 with gr.Accordion("Compare existing runs", open=False):
-                    self.runs = RunPicker(self.lab, "Runs to compare", pretrained.COMPARED, comparison.MOST)
-                    self.existing = gr.Button("Compare these runs", size="md")
-            with gr.Column(min_width=320):
-                self.errors, self.status, self.view = html(), html(), html()
-                with gr.Row(elem_classes="ask"):
-                    self.typed = gr.Textbox("8 4 2 3 7", label="One input for all of them", max_lines=1)
-                    self.ask = gr.Button("Ask them", scale=0, min_width=110, size="md")
-                self.answers = html()
-                self.downloads = Downloads(FIGURES | {"csv": "History as CSV"})
-        self.choices = [self.models, self.vary, self.values, self.repeat]
-        self.form_outputs = [self.form.proposal, self.advice, self.values, self.models, self.errors]
+                    page.view("existing", _existing)
+            with gr.Column(min_width=300, elem_classes="results"):
+                page.view("pairs", self._pairs)
+                page.view("status", _status)
+                page.view("race", _race)
+                page.view("input", _input, "toolbar")
+                page.view("answers", _answers)
+                page.view("table", _table)
+        page.remember(VALUES, REPEAT, TYPED)
+        page.on(VARY, _vary)
+        page.on(MODELS, lambda visit, model: visit.set(MODELS, toggled(self.models(visit), model)))
+        page.on(PICKED, lambda visit, id: visit.set(PICKED, toggled([e.id for e in _picked(visit)], id)))
+        page.on("compare", self._compare)
+        page.on("compare.existing", _compare_existing)
+        page.on_download("compare.download", _file)
 
-    def wire(self, selected: Any) -> None:
-        page, shown = self.page, [self.controls.shown]
-        choices = [*self.choices, *self.form.inputs, *self.pairs.inputs]
-        edits = [*self.form.edits, *map(edited, self.choices)]
-        for name, triggers, edit in (
-            ("settings", edits, self._edit),
-            ("reset", [self.reset.click], self._reset),
-        ):
-            self.form.fill_after(
-                page.on(f"compare_{name}", triggers, edit, choices, self.form_outputs, self.advice)
-            )
-        page.on(
-            "compare_choices", [selected], self._choices, self.runs.widgets, self.runs.widgets, self.errors
-        )
-        outputs, asking = [self.status, self.view, self.answers, *self.controls.outputs], [self.typed, *shown]
-        for name, trigger, handler, inputs in (
-            ("compare", self.compare.click, self._compare, [*choices, *shown]),
-            ("compare_runs", self.existing.click, self._existing, self.runs.widgets),
-            (
-                "pause_comparison",
-                self.controls.pause.click,
-                and_then(self.controls.pause_or_resume, self._watch),
-                shown,
-            ),
-            (
-                "stop_comparison",
-                self.controls.stop.click,
-                and_then(self.controls.stop_all, self._watch),
-                shown,
-            ),
-            ("watch_comparison", selected, self._watch, shown),
-        ):
-            event = page.on(name, [trigger], handler, inputs, outputs, self.errors, "compare")
-            page.on(f"after_{name}", [event.then], self._try, asking, [self.typed], self.answers, "ask_all")
-        self.compare.click(None, js="() => lab.showResults()")
-        page.on("ask_all", [self.ask.click, self.typed.submit], self._ask, asking, [], self.answers)
-        self.downloads.wire(page, "comparison", self._file, shown, self.errors)
+    def models(self, visit: Visit) -> list[str]:
+        """Until the visitor chooses, those that suit the task."""
+        task = nearest_valid(self.form.chosen(visit)).task
+        return visit.texts(MODELS, comparison.default_models(task))
 
-    def show_settings(
-        self, models: Sequence[str], given: Mapping[str, Any], visit: Visit | None = None
-    ) -> Changes:
-        try:
-            planned = comparison.plan(models, given, strict=False)
-        except Refusal:
-            planned = [despite(given)]
-        return self.form.propose(planned, given, visit)
+    def given(self, visit: Visit) -> dict[str, Any]:
+        return self.form.given(visit, self.models(visit))
 
     async def _plan(self, visit: Visit) -> tuple[list[Settings], PairsFile | None, Facts | None]:
-        given, file, facts = await self.pairs.complete(visit, self.form.given(visit))
-        vary = visit[self.vary] if visit.text(self.vary) in comparison.VARIED else None
-        seeds = comparison.REPEATS if visit[self.repeat] is True else 1
-        planned = comparison.plan(
-            visit.texts(self.models), given, seeds, vary, visit.text(self.values), facts, strict=False
-        )
-        for settings in planned:
-            self.lab.limits.check_run(settings, facts)
-        return planned, file, facts
+        models, vary, values = self.models(visit), _varied(visit), visit.text(VALUES)
+        seeds = comparison.REPEATS if visit.flag(REPEAT) else 1
+        given, file, facts = await pairs_panel.complete(visit, self.given(visit))
+        return comparison.plan(models, given, seeds, vary, values, facts, strict=False), file, facts
 
-    async def _edit(self, visit: Visit) -> Changes:
-        given, usual = self.form.given(visit), comparison.VARIED.get(visit.text(self.vary), ())
-        able = comparison.default_models(given.get("task"))
-        if visit.texts(self.models) == list(DEFAULT_COMPARISON) != able:
-            swapped = {self.models: able}
-            why = note(f"A labeller cannot do this task, so these are compared: {', '.join(able)}.")
-            changes = await self._edit(visit.then(swapped))
-            return swapped | changes | {self.advice: join(why, changes[self.advice])}
-        changes = self.show_settings(visit.texts(self.models), given, visit) | {self.errors: ""}
-        changes[self.values] = gr.update(visible=bool(usual), placeholder=" ".join(map(str, usual)))
+    async def _displayed(self, visit: Visit) -> list[Settings]:
+        try:
+            planned = (await self._plan(visit))[0]
+        except Refusal:
+            return [nearest_valid(self.form.chosen(visit))]
+        return [settings for settings in planned if settings.seed == planned[0].seed]
+
+    async def _form(self, visit: Visit) -> Markup:
+        planned, vary = await self._displayed(visit), _varied(visit)
+        choices = {NOTHING: NOTHING} | {name: SPECS[name].label.lower() for name in comparison.VARIED}
+        usual = " ".join(map(str, comparison.VARIED.get(vary or "", ())))
+        values = controls.text_box(VALUES, visit.text(VALUES), True, placeholder=usual)
+        chosen = {model: model for model in self.models(visit)}
+        return tag(
+            "div.form",
+            controls.several("Models", MODELS, model_choices(), chosen, comparison.MOST),
+            controls.row(
+                self.form.main(visit, planned, "task"),
+                controls.field("Vary", VARY, controls.select(VARY, choices, vary or NOTHING)),
+                kind="even",
+            ),
+            controls.field("Values to try", VALUES, values, hidden=not vary),
+            *(tag("div", self.form.main(visit, planned, name), hidden=name == vary) for name in SLIDERS),
+            controls.checkbox("Repeat over three seeds", REPEAT, visit.flag(REPEAT)),
+        )
+
+    async def _more(self, visit: Visit) -> Markup:
+        return self.form.more(visit, await self._displayed(visit))
+
+    def _buttons(self, visit: Visit) -> Markup:
+        return controls.row(
+            controls.button("Compare", "compare", kind="primary"), self.buttons.draw(visit), kind="even"
+        )
+
+    async def _advice(self, visit: Visit) -> Markup:
         try:
             planned, _, facts = await self._plan(visit)
+            for settings in planned:
+                self.lab.limits.check_run(settings, facts)
         except Refusal as refusal:
-            return changes | {self.advice: error(refusal)}
-        if facts:  # the defaults follow the file
-            changes |= self.form.propose(planned, given, visit)
+            return note(str(refusal)) if isinstance(refusal, pairs_panel.NoPairs) else error(refusal)
         seconds = sum(estimate.run_seconds(settings, facts) for settings in planned) / self.lab.pool.trainers
-        return changes | {self.advice: expected(self.lab, seconds)}
+        return join(self.form.others_chosen(visit, planned), expected(self.lab, seconds))
 
-    async def _reset(self, visit: Visit) -> Changes:
-        return self.show_settings(visit.texts(self.models), {"task": visit[self.form.controls["task"]]})
+    async def _pairs(self, visit: Visit) -> Markup:
+        own = self.form.chosen(visit).get("task") == OwnPairs.name
+        return await pairs_panel.draw(visit, "compare") if own else Markup()
 
-    async def _choices(self, visit: Visit) -> Changes:
-        return self.runs.refresh(visit)
-
-    async def _compare(self, visit: Visit) -> AsyncIterator[Changes]:
+    async def _compare(self, visit: Visit, _: object) -> None:
         planned, file, facts = await self._plan(visit)
-        leaving = self.controls.unfinished(visit) if _one_plan(self.controls.entries(visit)) else []
-        async for changes in self._follow(
-            visit, self.lab.start(visit.visitor, planned, file, facts, replacing=leaving)
-        ):
-            yield changes
-
-    async def _existing(self, visit: Visit) -> AsyncIterator[Changes]:
-        entries = self.runs.entries(visit)
-        comparison.check_existing([entry.settings for entry in entries])
-        async for changes in self._follow(visit, entries):
-            yield changes
-
-    async def _watch(self, visit: Visit) -> AsyncIterator[Changes]:
-        async for changes in self._follow(visit, self._entries(visit)):
-            yield changes
-
-    def _entries(self, visit: Visit) -> list[Entry]:
-        """Those on screen, or the visitor's latest comparison, or the pretrained one."""
-        mine = self.lab.mine(visit.visitor)
-        group = next((entry.group for entry in mine if entry.group), None)
-        latest = [entry for entry in reversed(mine) if entry.group == group]
-        return self.controls.entries(visit) or latest or [*map(self.lab.pretrained, pretrained.COMPARED)]
-
-    async def _follow(self, visit: Visit, entries: list[Entry]) -> AsyncIterator[Changes]:
-        if any(entry.busy for entry in entries):
-            yield {self.answers: ""}
-        async for line, changes in self.controls.follow(entries):
-            yield changes | {self.status: line, self.view: comparing.side_by_side(*_contenders(entries))}
-        if (
-            entries[0].settings.task_spec.longest_trained
-            and all(e.run for e in entries)
-            and not _contenders(entries)[1]
-        ):
-            lengths = nearby_lengths(entry.settings for entry in entries)
-            tests = await asyncio.gather(
-                *(self.lab.questions.test(visit.visitor, e, lengths) for e in entries)
-            )
-            yield {self.view: comparing.side_by_side(*_contenders(entries, [test.groups for test in tests]))}
-
-    async def _ask(self, visit: Visit) -> Changes:
-        entries = self._entries(visit)
-        contenders, _ = _contenders(entries)
-        firsts = [next(entry for entry in entries if entry.run is each.runs[0]) for each in contenders]
-        typed, ask = visit.text(self.typed), self.lab.questions.answers
-        answers = await asyncio.gather(*(ask(visit.visitor, entry, typed) for entry in firsts))
-        rows = [(each.label, each.runs[0], own) for each, own in zip(contenders, answers, strict=True)]
-        return {self.answers: comparing.answers(rows) if rows else ""}
-
-    async def _try(self, visit: Visit) -> Changes:
-        return await answer_again(visit, self.typed, self._entries(visit), self._ask)
-
-    async def _file(self, visit: Visit, kind: str) -> File:
-        entries = self._entries(visit)
-        runs, charts = (
-            [(entry.label, trained(entry)) for entry in entries],
-            plots.comparison_charts(*_contenders(entries)),
-        )
-        if kind == "csv":
-            return "history.csv", lambda: tables.to_csv(tables.history_rows(runs))
-        return f"comparison.{kind}", lambda: figures.to_image(charts, kind)
+        leaving = [entry for entry in visit.page.started if entry.active and entry.group]
+        entries = self.lab.start(visit.visitor, planned, file, facts, replacing=leaving)
+        visit.page.started.update(entries)
+        _show(visit, entries, as_planned=True)
+        visit.set(pairs_panel.FOLDED, True)
 
 
-def _one_plan(entries: Sequence[Entry]) -> bool:
-    return len({entry.group for entry in entries}) == 1 and bool(entries[0].group)
+def _varied(visit: Visit) -> str | None:
+    return name if (name := visit.text(VARY)) in comparison.VARIED else None
+
+
+def _vary(visit: Visit, name: object) -> None:
+    visit.set(VARY, name if name in [*comparison.VARIED] else NOTHING)
+    visit.set(VALUES, "")
+
+
+def _show(visit: Visit, entries: Sequence[Entry], as_planned: bool) -> None:
+    visit.set(SHOWN, [entry.id for entry in entries])
+    visit.set(AS_PLANNED, as_planned)
+    firsts = {entry.settings.model: entry.id for entry in reversed(entries)} if as_planned else {}
+    visit.set(TESTED, [entry.id for entry in entries if not firsts or entry.id in firsts.values()])
+    visit.effect("reveal", ".results")
+
+
+def _picked(visit: Visit) -> list[Entry]:
+    """Until the visitor chooses: the newest runs of the newest one's task."""
+    mine = [entry for entry in visit.mine() if entry.run]
+    newest = [entry.id for entry in mine if entry.settings.task == mine[0].settings.task][: comparison.FEWEST]
+    return visit.entries(visit.texts(PICKED, newest[::-1] or pretrained.COMPARED))
+
+
+def _existing(visit: Visit) -> Markup:
+    picker = runs_picker(visit, "Runs to compare", PICKED, _picked(visit))
+    return tag("div.form", picker, controls.button("Compare these runs", "compare.existing"))
+
+
+def _compare_existing(visit: Visit, _: object) -> None:
+    comparison.check_existing([entry.settings for entry in _picked(visit)])
+    _show(visit, _picked(visit), as_planned=False)
+
+
+def _on_screen(visit: Visit) -> tuple[list[Entry], bool]:
+    """Those last asked for, or the latest comparison, or the pretrained one; and if they are one plan."""
+    if entries := visit.entries(visit.texts(SHOWN)):
+        return entries, visit.flag(AS_PLANNED)
+    mine = visit.mine()
+    group = next((entry.group for entry in mine if entry.group), None)
+    latest = [entry for entry in reversed(mine) if entry.group == group]
+    return (latest, True) if latest else (visit.entries(pretrained.COMPARED), False)
+
+
+def _shown(visit: Visit) -> list[Entry]:
+    return _on_screen(visit)[0]
 
 
 def _contenders(
-    entries: Sequence[Entry], tests: Sequence[tuple[Group, ...]] = ()
+    visit: Visit, tests: dict[Entry, tuple[Group, ...]] | None = None
 ) -> tuple[list[Contender], str | None]:
     """Those that have begun, and the setting that is varied among them."""
-    if _one_plan(entries):
-        planned = [entry.settings for entry in entries]
-        return comparison.over_seeds(planned, [entry.run for entry in entries], tests), comparison.varied_in(
-            planned
-        )
-    begun = [entry for entry in entries if entry.run]
-    labels = [
-        f"{entry.settings.model} (pretrained)" if entry.id in pretrained.COMPARED else entry.label
-        for entry in begun
-    ]
-    return comparison.each_by_itself([*map(trained, begun)], labels, tests), None
+    entries, as_planned = _on_screen(visit)
+    begun, tests = [entry for entry in entries if entry.run], tests or {}
+    if not as_planned:
+        labels = [entry.settings.model if entry.id in pretrained.COMPARED else entry.label for entry in begun]
+        return comparison.each_by_itself([*map(trained, begun)], labels, [*tests.values()]), None
+    planned = visit.lab.plan_of(entries[0])
+    runs, groups = {e.settings: e.run for e in begun}, {e.settings: each for e, each in tests.items()}
+    tested = [groups.get(settings, ()) for settings in planned] if tests else []
+    return comparison.over_seeds(planned, [*map(runs.get, planned)], tested), comparison.varied_in(planned)
+
+
+def _status(visit: Visit) -> Markup:
+    entries, as_planned = _on_screen(visit)
+    return describe(visit, entries, planned=len(visit.lab.plan_of(entries[0])) if as_planned else 0)
+
+
+def _race(visit: Visit) -> Markup:
+    visit.follow(_shown(visit))
+    return comparing.curves(*_contenders(visit))
+
+
+async def _table(visit: Visit) -> Markup:
+    entries, (contenders, varied) = _shown(visit), _contenders(visit)
+    if not contenders:
+        return Markup()
+    if entries[0].settings.task_spec.longest_trained and not varied and all(e.ended for e in entries):
+        lengths = nearby_lengths(entry.settings for entry in entries)
+        tests = await asyncio.gather(*(visit.lab.questions.test(visit.visitor, e, lengths) for e in entries))
+        contenders, _ = _contenders(visit, {e: test.groups for e, test in zip(entries, tests, strict=True)})
+    files = controls.FIGURES | {"csv": "History as CSV"}
+    return join(comparing.figures(contenders, varied), controls.downloads("compare.download", files))
+
+
+def _typed(visit: Visit) -> str:
+    return _shown(visit)[0].input_for(visit.text(TYPED))
+
+
+def _input(visit: Visit) -> Markup:
+    return controls.row(
+        controls.ask("One input for all of them", TYPED, visit.text(TYPED), "Ask them", _typed(visit))
+    )
+
+
+async def _answers(visit: Visit) -> Markup:
+    entries, (contenders, _) = _shown(visit), _contenders(visit)
+    typed = visit.text(TYPED).strip() or _typed(visit)
+    if not contenders or not typed or any(entry.busy for entry in entries):
+        return Markup()
+    firsts = [next(entry for entry in entries if entry.run is each.runs[0]) for each in contenders]
+    answers = await asyncio.gather(*(visit.lab.questions.answers(visit.visitor, e, typed) for e in firsts))
+    return comparing.answers(
+        [(c.label, e.id, own) for c, e, own in zip(contenders, firsts, answers, strict=True)]
+    )
+
+
+def _file(visit: Visit, kind: Any) -> File:
+    runs = [(entry.label, entry.run) for entry in _shown(visit) if entry.run]
+    if not runs:
+        raise Refusal("No run of this comparison has taken a step yet.")
+    if kind == "csv":
+        return "history.csv", lambda: tables.to_csv(tables.history_rows(runs))
+    return figures.as_file("comparison", plots.comparison_charts(*_contenders(visit)), kind)

@@ -1,11 +1,10 @@
 """The Generalise tab."""
 
 import asyncio
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Any
 
-import gradio as gr
+from markupsafe import Markup
 
 from s2s.errors import Refusal
 from s2s.experiments import comparison, evaluation, plots, pretrained
@@ -13,129 +12,95 @@ from s2s.experiments.plots import Tested
 from s2s.export import figures, tables
 from s2s.server.entry import Entry
 from s2s.server.questions import trained
-from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
-from s2s.ui.status import while_waiting
-from s2s.ui.wiring import Changes, Page, Visit, hidden, html
-from s2s.views import generalising
+from s2s.ui.current import TESTED, current_run, runs_picker, toggled
+from s2s.ui.page import File, Page
+from s2s.ui.visit import Visit
+from s2s.views import controls, generalising
+from s2s.views.markup import join
 
-SEQUENCES_ON_THE_WIDER_CURVE = 300
+LENGTHS, CLOSER = "generalise.lengths", "generalise.closer"
 FAR_LENGTHS = "5 10 12 15 20 50 100 500"
 
 
-class GeneraliseTab:
-    def __init__(self, page: Page) -> None:
-        self.page, self.lab = page, page.lab
-        with gr.Row(elem_classes="ask"):
-            self.runs = RunPicker(self.lab, "Runs to test", pretrained.COMPARED, comparison.MOST)
-            self.lengths = gr.Textbox(
-                "4 5 6", label="Lengths", placeholder="4 5 6, or 1-100, 500", max_lines=1, min_width=150
-            )
-            self.test = gr.Button("Test", variant="primary", scale=0, min_width=90, size="md")
-            self.far = gr.Button("Try four models far out", scale=0, min_width=190, size="md")
-        self.suggested = hidden()  # the lengths that were filled in for the visitor
-        self.status, self.findings, self.scores = html(), html(), html()
-        self.label = gr.Radio([], label="Look closer at", interactive=True)
-        self.closer = html()
-        self.downloads = Downloads(FIGURES | {"csv": "Predictions as CSV"})
-        self.inputs = [*self.runs.widgets, self.lengths, self.suggested]
+def build(page: Page) -> None:
+    page.view("controls", _controls, "toolbar")
+    page.view("results", _results)
+    page.remember(LENGTHS, CLOSER)
+    page.on(TESTED, lambda visit, id: visit.set(TESTED, toggled([e.id for e in chosen_runs(visit)], id)))
+    page.on("generalise.far", _far)
+    page.on_download("generalise.download", _file)
 
-    def wire(self, selected: Any) -> None:
-        outputs = [*self.inputs, self.findings, self.scores, self.label, self.closer]
-        for name, triggers, handler in (
-            ("open_generalise", [selected], self._open),
-            ("generalise", [self.test.click, self.lengths.submit, self.runs.widget.input], self._test),
-            ("generalise_far", [self.far.click], self._far),
-        ):
-            self.page.on(name, triggers, handler, self.inputs, outputs, self.status, "generalise")
-        closely = [*self.inputs, self.label]
-        self.page.on("look_closer", [self.label.input], self._closer, closely, [], self.closer)
-        self.downloads.wire(self.page, "generalisation", self._file, closely, self.status)
 
-    async def _open(self, visit: Visit) -> AsyncIterator[Changes]:
-        yield (chosen := self.runs.refresh(visit))
-        async for changes in self._test(visit.then(chosen)):
-            yield changes
+def chosen_runs(visit: Visit) -> list[Entry]:
+    current = current_run(visit)
+    usual = visit.entries([current.id] if current else pretrained.COMPARED)
+    ids = visit.texts(TESTED, (entry.id for entry in usual))
+    return (visit.entries(ids) or usual) if ids else []
 
-    async def _far(self, visit: Visit) -> AsyncIterator[Changes]:
-        cleared = dict.fromkeys((self.lengths, self.findings, self.scores, self.closer), "")
-        yield (chosen := self.runs.choose(visit.visitor, pretrained.ON_A_RANGE) | cleared)
-        async for changes in self._test(visit.then(chosen)):
-            yield changes
 
-    async def _test(self, visit: Visit) -> AsyncIterator[Changes]:
-        # Figures for other runs or lengths must not stay on screen beside a refusal.
-        nothing = dict.fromkeys((self.findings, self.scores, self.closer), "") | {
-            self.label: gr.update(visible=False)
-        }
-        try:
-            filled = self._fill_lengths(visit, self._entries(visit))
-            yield filled | {
-                self.status: while_waiting(self.lab, "Testing on inputs that it never trained on.")
-            }
-            tested = await self._tested(visit.then(filled))
-        except Refusal:
-            yield nothing
-            raise
-        label, grouped_by = generalising.most_telling(tested), tested[0].asked.grouped_by
-        choices = {"choices": plots.labels(tested), "label": f"Look closer at {grouped_by}"}
-        yield {
-            self.status: "",
-            self.findings: generalising.findings(tested),
-            self.scores: generalising.scores(tested),
-            self.label: gr.update(value=label, visible=True, **choices),
-            self.closer: generalising.closer_look(tested, label),
-        }
+def _far(visit: Visit, _: object) -> None:
+    visit.set(TESTED, list(pretrained.ON_A_RANGE))
+    visit.set(LENGTHS, "")
 
-    def _entries(self, visit: Visit) -> list[Entry]:
-        if not (entries := self.runs.entries(visit)):
-            raise Refusal("Choose at least one run to test.")
-        comparison.check_one_task([entry.settings for entry in entries])
-        return entries
 
-    def _fill_lengths(self, visit: Visit, entries: list[Entry]) -> Changes:
-        """Lengths that the visitor typed stay; those that were filled in follow the runs."""
-        suggested = " ".join(map(str, evaluation.nearby_lengths(entry.settings for entry in entries)))
-        if {entry.id for entry in entries} == set(pretrained.ON_A_RANGE):
-            suggested = FAR_LENGTHS
-        update = {"visible": bool(entries[0].settings.task_spec.longest_trained)}
-        if visit.text(self.lengths).strip() in ("", visit[self.suggested] or self.lengths.value):
-            update["value"] = suggested  # type: ignore[assignment]
-        return {self.lengths: gr.update(**update), self.suggested: suggested}
+def _lengths(visit: Visit, entries: list[Entry]) -> str:
+    """Those that the visitor typed, or else some that suit the runs."""
+    if typed := visit.text(LENGTHS).strip():
+        return typed
+    if {entry.id for entry in entries} == set(pretrained.ON_A_RANGE):
+        return FAR_LENGTHS
+    return " ".join(map(str, evaluation.wider_lengths([entry.settings for entry in entries])))
 
-    async def _tested(self, visit: Visit, every_row: bool = False) -> list[Tested]:
-        entries, lengths, wider = self._entries(visit), [], []
-        settings, test = [entry.settings for entry in entries], self.lab.questions.test
-        if settings[0].task_spec.longest_trained:
-            lengths = evaluation.read_lengths(visit.text(self.lengths), settings[0])
-            if lengths == evaluation.nearby_lengths(settings):
-                wider = [length for length in evaluation.wider_lengths(settings) if length not in lengths]
 
-        async def one(entry: Entry) -> Tested:
-            run = trained(entry)
-            whole = asked = await test(visit.visitor, entry, lengths, every_row=every_row)
-            if wider:
-                more = await test(visit.visitor, entry, wider, SEQUENCES_ON_THE_WIDER_CURVE)
-                whole = replace(
-                    asked, groups=tuple(sorted(asked.groups + more.groups, key=lambda g: g.label))
-                )
-            so_far = "" if run.ending else f", at epoch {run.epoch:.3g} of {run.epochs}"
-            return Tested(entry.label + so_far, run, asked, whole)
+def _controls(visit: Visit) -> Markup:
+    entries, lengths = chosen_runs(visit), Markup()
+    if entries and all(entry.settings.task_spec.longest_trained for entry in entries):
+        lengths = controls.ask("Lengths", LENGTHS, _lengths(visit, entries), "Test", "4 5 6, or 1-100, 500")
+    far = controls.button("Try four models far out", "generalise.far")
+    return controls.row(runs_picker(visit, "Runs to test", TESTED, entries), lengths, far)
 
-        return await asyncio.gather(
-            *(one(replace(entry)) for entry in entries)
-        )  # copies: they may be training
 
-    async def _closer(self, visit: Visit) -> Changes:
-        return {self.closer: generalising.closer_look(await self._tested(visit), visit.text(self.label))}
+async def _tested(visit: Visit, every_row: bool = False) -> list[Tested]:
+    if not (entries := chosen_runs(visit)):
+        raise Refusal("Choose at least one run to test.")
+    comparison.check_one_task([entry.settings for entry in entries])
+    settings = entries[0].settings
+    lengths = (
+        evaluation.read_lengths(_lengths(visit, entries), settings)
+        if settings.task_spec.longest_trained
+        else []
+    )
 
-    async def _file(self, visit: Visit, kind: str) -> File:
-        tested = await self._tested(visit, every_row=kind == "csv")
-        if kind == "csv":
-            return "predictions.csv", lambda: tables.to_csv(
-                tables.prediction_rows([(t.name, t.asked) for t in tested])
-            )
-        charts = [
-            *plots.score_charts(tested),
-            plots.position_chart(tested, visit.text(self.label)),
-        ]
-        return f"generalisation.{kind}", lambda: figures.to_image(charts, kind)
+    async def one(entry: Entry) -> Tested:
+        run = trained(entry)
+        result = await visit.lab.questions.test(visit.visitor, entry, lengths, every_row=every_row)
+        so_far = "" if run.ending else f", at epoch {run.epoch:.3g} of {run.epochs}"
+        return Tested(entry.label + so_far, run, result, entry.id)
+
+    return await asyncio.gather(*(one(replace(entry)) for entry in entries))  # copies: they may be training
+
+
+def _closer(visit: Visit, tested: list[Tested]) -> str:
+    return visit.choice(CLOSER, [generalising.most_telling(tested), *plots.labels(tested)])
+
+
+async def _results(visit: Visit) -> Markup:
+    label = _closer(visit, tested := await _tested(visit))
+    choices = {each: each for each in plots.labels(tested)}
+    return join(
+        generalising.findings(tested),
+        generalising.scores(tested),
+        controls.radios(f"Look closer at {tested[0].result.grouped_by}", CLOSER, choices, label),
+        generalising.closer_look(tested, label),
+        controls.downloads("generalise.download", controls.FIGURES | {"csv": "Predictions as CSV"}),
+    )
+
+
+async def _file(visit: Visit, kind: Any) -> File:
+    tested = await _tested(visit, every_row=kind == "csv")
+    if kind == "csv":
+        return "predictions.csv", lambda: tables.to_csv(
+            tables.prediction_rows([(t.name, t.result) for t in tested])
+        )
+    charts = [*plots.score_charts(tested), plots.position_chart(tested, _closer(visit, tested))]
+    return figures.as_file("generalisation", charts, kind)

@@ -2,120 +2,80 @@
 
 from typing import Any
 
-import gradio as gr
 from markupsafe import Markup
 
-from s2s.config.settings import SPECS
 from s2s.errors import Refusal
 from s2s.export import figures
-from s2s.tasks import EXAMPLES
-from s2s.ui.looks import LOOKS, MEAN, Asking
-from s2s.ui.pickers import FIGURES, Downloads, File, RunPicker
-from s2s.ui.status import while_waiting
-from s2s.ui.wiring import Changes, Page, Visit, edited, html
+from s2s.server.entry import Entry
+from s2s.ui.asking import OPTIONS, TYPED, Asking, DoesNotApply
+from s2s.ui.current import TESTED, current_run, make_current, run_picker
+from s2s.ui.looks import LOOKS
+from s2s.ui.page import File, Page, plain
+from s2s.ui.visit import Visit
+from s2s.views import controls
 from s2s.views.markup import error, join, note, tag
 
-FIRST_RUN, FIRST_LOOK = "reverse/attention", next(iter(LOOKS))
-_OPENS_A_FAILURE = """
-element.addEventListener('click', (event) => {
-    const button = event.target.closest('button.open');
-    if (button) { lab.opened = button.dataset.source; trigger('select'); }
-});"""
+FIRST_RUN, LOOK = "reverse/attention", "inspect.look"
 
 
-class InspectTab:
-    def __init__(self, page: Page) -> None:
-        self.page, self.lab = page, page.lab
-        with gr.Row(elem_classes="ask"):
-            self.run = RunPicker(self.lab, "Run to inspect", [FIRST_RUN])
-            self.typed = gr.Textbox("8 4 2 3 7", label="Input", max_lines=1, scale=3)
-            self.show = gr.Button("Show", variant="primary", scale=0, min_width=90, size="md")
-        self.look = gr.Radio(
-            [(look.title, name) for name, look in LOOKS.items()],
-            value=FIRST_LOOK,
-            label="View",
-            container=False,
-            elem_classes="choices",
-        )
-        with gr.Row(elem_classes="view-controls"):
-            slider = {"step": 1, "visible": False, "buttons": [], "interactive": True}
-            picker = {"visible": False, "interactive": True}
-            self.controls = {
-                "step": gr.Slider(1, 5, 1, label="Step", **slider),
-                "width": gr.Slider(1, SPECS["beam"].high, 3, label="Beam width", **slider),
-                "moment": gr.Slider(1, 60, 1, label="Moment in training", **slider),
-                "token": gr.Textbox(
-                    label="Token to force", placeholder="its second choice", max_lines=1, **picker
-                ),
-                "quantity": gr.Radio([], label="Show", **picker),
-                "layer": gr.Radio([], label="Layer", **picker),
-                "head": gr.Radio([MEAN], value=MEAN, label="Head", **picker),
-            }
-        self.view = html(while_waiting(self.lab, ""), _OPENS_A_FAILURE)
-        self.downloads, self.errors = Downloads(FIGURES), html()
-        self.inputs = [*self.run.widgets, self.typed, self.look, *self.controls.values()]
+def build(page: Page) -> None:
+    page.view("controls", _controls, "toolbar")
+    page.view("view", _view)
+    page.remember(LOOK, *OPTIONS)
+    page.on(TYPED, _type)
+    page.on("inspect.open", _open_mistake)
+    page.on_download("inspect.download", _file)
 
-    def wire(self, selected: Any) -> None:
-        outputs = [*self.inputs, self.downloads.row]
-        asked = [
-            self.show.click,
-            self.typed.submit,
-            self.look.input,
-            *map(edited, self.controls.values()),
-        ]
-        failure = {self.typed: "lab.opened", self.look: f"'{FIRST_LOOK}'"}
-        for name, triggers, handler, browser in (
-            ("open_inspect", [selected], self._open, {}),
-            ("inspect_run", [self.run.widget.input], self._another_run, {}),
-            ("inspect_failure", [self.view.select], self._failure, failure),
-            ("inspect", asked, self._ask, {}),
-        ):
-            self.page.on(name, triggers, handler, self.inputs, outputs, self.view, "inspect", browser)
-        self.downloads.wire(self.page, "inside", self._file, self.inputs, self.errors)
 
-    async def _open(self, visit: Visit) -> Changes:
-        chosen = self.run.refresh(visit)
-        return chosen | await self._another_run(visit.then(chosen))
+def inspected(visit: Visit) -> Entry:
+    return current_run(visit) or visit.entries([*visit.texts(TESTED), FIRST_RUN])[0]
 
-    async def _another_run(self, visit: Visit) -> Changes:
-        typed = self.run.entries(visit)[0].input_for(visit.text(self.typed))
-        changes = {} if typed == visit[self.typed] else {self.typed: typed}
-        return changes | await self._show(visit.then(changes))
 
-    async def _ask(self, visit: Visit) -> Changes:
-        """An example that was filled in for another task is no mistake of the visitor's."""
-        filled_in = visit[self.typed] in EXAMPLES
-        return await (self._another_run(visit) if filled_in else self._show(visit))
+def _type(visit: Visit, text: object) -> None:
+    """It is kept with the task that it was typed for, so that another task shows an example of its own."""
+    visit.set(TYPED, {inspected(visit).settings.task: plain(text)})
 
-    async def _failure(self, visit: Visit) -> Changes:
-        return {self.typed: visit[self.typed], self.look: FIRST_LOOK} | await self._show(visit)
 
-    async def _draw(self, visit: Visit) -> tuple[Asking, Markup]:
-        values = {name: visit[control] for name, control in (self.controls | {"typed": self.typed}).items()}
-        asking = Asking(self.lab.questions, visit.visitor, self.run.entries(visit)[0], values)
-        look = LOOKS.get(visit.text(self.look), LOOKS[FIRST_LOOK])
-        try:
-            drawn = await look.draw(asking)
-        except Refusal as refusal:
-            return asking, error(refusal)
-        if drawn.startswith('<p class="absent"'):
-            return asking, drawn
-        beam = asking.entry.settings.beam
-        greedy = beam > 1 and "typed" in asking.claimed and "width" not in asking.claimed
-        caution = note(
+def _open_mistake(visit: Visit, mistake: dict[str, Any]) -> None:
+    if mistake["run"] != inspected(visit).id:
+        make_current(visit, mistake["run"])
+    _type(visit, mistake["source"])
+    visit.set(LOOK, next(iter(LOOKS)))
+    visit.set("inspect.step", plain(mistake["step"]))
+    visit.go_to("inspect")
+
+
+def _controls(visit: Visit) -> Markup:
+    asking, look = Asking(visit, inspected(visit)), visit.choice(LOOK, LOOKS)
+    box = controls.ask("Input", TYPED, asking.typed(), "Show") if LOOKS[look].takes_input else ""
+    return join(
+        controls.row(run_picker(visit, "Run to inspect", "inspect", asking.entry), box),
+        controls.radios("View", LOOK, {name: each.title for name, each in LOOKS.items()}, look, "tabs"),
+    )
+
+
+async def _view(visit: Visit) -> Markup:
+    asking, look = Asking(visit, inspected(visit)), LOOKS[visit.choice(LOOK, LOOKS)]
+    try:
+        drawn = join(tag("p.how", look.how_to_read), await look.draw(asking))
+    except DoesNotApply as why:
+        return tag("p.absent", why)
+    except Refusal as refusal:
+        drawn = error(refusal)
+    beam = asking.entry.settings.beam
+    greedy = beam > 1 and look.takes_input and "width" not in asking.controls
+    return join(
+        controls.row(*asking.controls.values(), kind="options"),
+        drawn,
+        note(
             f"This view decodes greedily, so it can differ from the run's answers, with beam {beam}." * greedy
-        )
-        return asking, join(tag("p.how", look.how_to_read), drawn, caution)
+        ),
+        controls.downloads("inspect.download", controls.FIGURES) if asking.figures else "",
+    )
 
-    async def _show(self, visit: Visit) -> Changes:
-        asking, drawn = await self._draw(visit)
-        changes = {self.view: drawn, self.downloads.row: gr.update(visible=bool(asking.figures))}
-        for name, control in self.controls.items():
-            changes[control] = gr.update(visible=name in asking.claimed, **asking.claimed.get(name, {}))
-        return changes
 
-    async def _file(self, visit: Visit, kind: str) -> File:
-        asking, _ = await self._draw(visit)
-        if not asking.figures:
-            raise Refusal("This view has no figure to save.")
-        return f"inside.{kind}", lambda: figures.to_image(asking.figures, kind)
+async def _file(visit: Visit, kind: Any) -> File:
+    await LOOKS[visit.choice(LOOK, LOOKS)].draw(asking := Asking(visit, inspected(visit)))
+    if not asking.figures:
+        raise Refusal("This view has no figure to save.")
+    return figures.as_file("inside", asking.figures, kind)

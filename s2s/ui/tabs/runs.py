@@ -1,22 +1,30 @@
-"""The Runs tab: what a visitor has kept."""
+"""The Runs tab: what a visitor has kept, and the code that brings it to another browser."""
 
+import asyncio
 import os
 import re
 from typing import Any
 
 import gradio as gr
+from markupsafe import Markup
 
-from s2s.errors import Refusal
 from s2s.experiments import pretrained
 from s2s.runs import runfile
 from s2s.server.entry import Entry
-from s2s.ui.own_pairs import uploaded
-from s2s.ui.pickers import Downloads, File, RunPicker
+from s2s.text import counted
+from s2s.ui import pairs_panel
+from s2s.ui.current import current_run, make_current, run_picker
+from s2s.ui.page import File, Page
+from s2s.ui.page_limits import read_in_page
 from s2s.ui.tabs.train import TrainTab
-from s2s.ui.wiring import Changes, Page, Visit, file_picker, hidden, html
-from s2s.views.markup import join, note, section, status
+from s2s.ui.transfers import uploaded
+from s2s.ui.visit import Visit
+from s2s.views import controls
+from s2s.views.controls import button
+from s2s.views.markup import join, note, section, status, tag
 from s2s.views.runs import runs_table
 
+NAME, EPOCHS, CODE = "runs.name", "runs.epochs", "runs.code"
 ON_A_SPACE = (
     "This lab runs on a Hugging Face Space: stored runs go when it restarts, so download those you want."
 )
@@ -26,123 +34,150 @@ def on_a_space() -> bool:
     return bool(os.environ.get("SPACE_ID"))
 
 
-class RunsTab:
-    def __init__(self, page: Page, train: TrainTab) -> None:
-        self.page, self.lab, self.train = page, page.lab, train
-        self.file, self.doomed = hidden(), hidden()
-        with gr.Row():
-            with gr.Column(scale=0, min_width=350, elem_classes="controls"):
-                self.run = RunPicker(self.lab, "Run", [pretrained.DEFAULT])
-                self.open = gr.Button("Open in Train", variant="primary", size="md")
-                self.downloads = Downloads({"run": "Download this run"})
-                with gr.Row(elem_classes="ask"):
-                    self.name = gr.Textbox(label="New name", max_lines=1, min_width=150)
-                    self.rename = gr.Button("Rename", size="md", scale=0, min_width=125)
-                with gr.Row(elem_classes="ask"):
-                    self.epochs = gr.Number(10, label="More epochs", min_width=150)
-                    self.further = gr.Button("Train further", size="md", scale=0, min_width=125)
-                with gr.Row(elem_classes="buttons"):
-                    self.delete = gr.Button("Delete", size="md", min_width=80)
-                    self.delete_all = gr.Button("Delete all", size="md", min_width=80)
-                self.confirm = gr.Button("Yes, delete", variant="stop", size="md", visible=False)
-                self.upload, self._send_run = file_picker("run", "Upload a saved run")
-                with gr.Column(visible=False) as self.needs_pairs:
-                    self.attach, self._send_pairs = file_picker(
-                        "its-pairs", "Give this run its file of pairs"
-                    )
-            with gr.Column(min_width=320):
-                self.status, self.listing = html(), html()
+def build(page: Page, train: TrainTab) -> None:
+    def open_in_train(visit: Visit, _: object) -> None:
+        train.open(visit, _entry(visit))
+        visit.go_to("train")
 
-    def wire(self, selected: Any, tabs: Any) -> None:
-        inputs = [*self.run.widgets, self.name, self.epochs, self.doomed, *self.train.pairs.inputs]
-        outputs = [*self.run.widgets, self.listing, self.confirm, self.doomed, self.needs_pairs]
-        for name, triggers, handler, script in (
-            ("runs", [selected, self.run.widget.input], self._list, ""),
-            ("rename", [self.rename.click, self.name.submit], self._rename, ""),
-            ("ask_to_delete", [self.delete.click], self._ask_to_delete, ""),
-            ("ask_to_delete_all", [self.delete_all.click], self._ask_to_delete_all, ""),
-            ("delete", [self.confirm.click], self._delete, ""),
-            ("upload_run", [self.upload.upload], self._upload, self._send_run),
-            ("attach_pairs", [self.attach.upload], self._attach, self._send_pairs),
-        ):
-            browser = {self.file: script} if script else {}
-            self.page.on(name, triggers, handler, inputs, outputs, self.status, browser=browser)
+    def train_further(visit: Visit, _: object) -> None:
+        epochs = read_in_page({"epochs": visit.text(EPOCHS, "10")})["epochs"]
+        visit.page.started.add(visit.lab.train_further(visit.visitor, _entry(visit).id, epochs))
+        open_in_train(visit, None)
 
-        async def open_in_train(visit: Visit) -> Changes:
-            entry = self._entry(visit)
-            shown = {self.train.controls.shown: entry.id, tabs: gr.update(selected="train")}
-            return self.train.show_settings_of(entry) | shown
+    with gr.Row():
+        with gr.Column(scale=0, min_width=320, elem_classes="actions"):
+            page.view("actions", _actions)
+        with gr.Column(min_width=300, elem_classes="results"):
+            page.view("listing", _listing)
+    page.remember(NAME, EPOCHS, CODE)
+    page.on_download("runs.download", _file)
+    for name, action in {
+        "open": open_in_train,
+        "further": train_further,
+        "choose": _choose,
+        "rename": _rename,
+        "ask_to_delete": _ask_to_delete,
+        "delete": _delete,
+        "upload": _upload,
+        "attach": _attach,
+        "show_code": _show_code,
+        "redeem": _redeem,
+        "leave": lambda visit, _: visit.effect("leave"),
+    }.items():
+        page.on(f"runs.{name}", action)
 
-        async def train_further(visit: Visit) -> Changes:
-            self.lab.train_further(visit.visitor, self._entry(visit).id, visit[self.epochs])
-            return await open_in_train(visit)
 
-        opened = [tabs, self.train.controls.shown, *self.train.restored]
-        for button, opener in ((self.open, open_in_train), (self.further, train_further)):
-            self.train.form.fill_after(
-                self.page.on(opener.__name__, [button.click], opener, inputs, opened, self.status)
-            )
-        self.downloads.wire(self.page, "download", self._file, self.run.widgets, self.status)
+def _entry(visit: Visit) -> Entry:
+    return current_run(visit) or next(iter(visit.mine()), visit.lab.pretrained(pretrained.DEFAULT))
 
-    def _entry(self, visit: Visit) -> Entry:
-        return self.run.entries(visit)[0]
 
-    async def _list(self, visit: Visit, done: str = "") -> Changes:
-        lab, chosen = self.lab, self.run.refresh(visit)
-        mine, entry = lab.mine(visit.visitor), self._entry(visit.then(chosen))
-        kept = (
-            f"{len(mine)} of {lab.limits.visitor_stored_runs} runs, "
-            f"{lab.store.megabytes(visit.visitor):.1f} of {lab.limits.visitor_megabytes:g} MB.",
-            ON_A_SPACE if on_a_space() else "They are kept until you delete them.",
-            "They belong to this browser: download one to take it elsewhere.",
-        )
-        own = runs_table(mine) if mine else note("None yet: whatever you train is kept here.")
-        ready_made = runs_table([lab.pretrained(name) for name in pretrained.NAMES])
-        return chosen | {
-            self.status: status(done, "done") if done else "",
-            self.listing: join(
-                section("Your runs", own, note(*kept)), section("Pretrained runs", ready_made)
+def _typed_row(visit: Visit, label: str, key: str, press: str, event: str, default: str = "") -> Markup:
+    box = controls.text_box(key, visit.text(key, default), data_enter=event)
+    return controls.row(controls.field(label, key, box, kind="grows"), button(press, event, kind="fixed"))
+
+
+def _actions(visit: Visit) -> Markup:
+    entry = _entry(visit)
+    parts = [
+        run_picker(visit, "Run", "runs", entry),
+        button("Open in Train", "runs.open", kind="primary wide"),
+        button("Download this run", "runs.download"),
+    ]
+    if entry.owner:
+        parts += [
+            _typed_row(visit, "New name", NAME, "Rename", "runs.rename"),
+            _typed_row(visit, "More epochs", EPOCHS, "Train further", "runs.further", "10"),
+            controls.row(
+                button("Delete", "runs.ask_to_delete", entry.id),
+                button("Delete all", "runs.ask_to_delete"),
+                kind="even",
             ),
-            self.confirm: gr.update(visible=False),
-            self.doomed: "",
-            self.needs_pairs: gr.update(visible=not entry.settings.task_spec.generated and not entry.pairs),
-        }
+        ]
+    if not entry.settings.task_spec.generated and not entry.pairs:
+        parts.append(controls.file_picker("Give this run its file of pairs", "runs.attach", "pairs"))
+    return tag("div.form", *parts, controls.file_picker("Upload a saved run", "runs.upload", "run"))
 
-    async def _rename(self, visit: Visit) -> Changes:
-        self.lab.rename(visit.visitor, self._entry(visit).id, visit.text(self.name))
-        return await self._list(visit, f"Renamed to {self._entry(visit).name}.")
 
-    async def _ask_to_delete(self, visit: Visit) -> Changes:
-        entry = self.lab.own(visit.visitor, self._entry(visit).id)
-        return {
-            self.doomed: entry.id,
-            self.confirm: gr.update(visible=True, value=f"Yes, delete run {entry.id} for good"),
-        }
+def _listing(visit: Visit) -> Markup:
+    lab, mine, chosen = visit.lab, visit.mine(), _entry(visit).id
+    megabytes = visit.watch(lambda: f"{lab.store.megabytes(visit.visitor):.1f}")
+    kept = note(
+        f"{len(mine)} of {lab.limits.visitor_stored_runs} runs,",
+        f"{megabytes} of {lab.limits.visitor_megabytes:g} MB.",
+        ON_A_SPACE if on_a_space() else "They are kept until you delete them.",
+    )
+    own = runs_table(mine, chosen) if mine else note("None yet: whatever you train is kept here.")
+    elsewhere = tag(
+        "div.panel",
+        tag(
+            "p",
+            "Your private code brings your runs and pairs to any browser or address.",
+        ),
+        controls.row(
+            button("Show my code", "runs.show_code"),
+            _typed_row(visit, "Your code from before", CODE, "Bring my runs", "runs.redeem"),
+        ),
+    )
+    ready_made = runs_table([lab.pretrained(name) for name in pretrained.NAMES], chosen)
+    return join(section("Your runs", own, kept, elsewhere), section("Pretrained runs", ready_made))
 
-    async def _ask_to_delete_all(self, visit: Visit) -> Changes:
-        ids = [entry.id for entry in self.lab.mine(visit.visitor)]
-        asking = gr.update(visible=bool(ids), value=f"Yes, delete all {len(ids)} for good")
-        return {self.doomed: " ".join(ids), self.confirm: asking}
 
-    async def _delete(self, visit: Visit) -> Changes:
-        for id in (ids := visit.text(self.doomed).split()):
-            self.lab.delete(visit.visitor, id)
-        return await self._list(visit, f"Deleted {len(ids)} run{'s' * (len(ids) != 1)}.")
+def _choose(visit: Visit, id: object) -> None:
+    make_current(visit, id)
+    visit.effect("reveal", ".actions")
 
-    async def _upload(self, visit: Visit) -> Changes:
-        entry = await self.lab.upload(visit.visitor, *uploaded(visit, self.file))
-        return await self._list(visit, f"Uploaded {entry.name}.")
 
-    async def _attach(self, visit: Visit) -> Changes:
-        id, sent = self._entry(visit).id, uploaded(visit, self.file)
-        try:
-            await self.lab.attach(visit.visitor, id, self.lab.pairs_file(visit.visitor, *sent, {}))
-        except Refusal:  # it may have been read with other columns, which are chosen in the Train tab
-            reading = self.train.pairs.reading(visit)
-            await self.lab.attach(visit.visitor, id, self.lab.pairs_file(visit.visitor, *sent, reading))
-        return await self._list(visit, "It has its pairs again, and can be tested and trained further.")
+def _rename(visit: Visit, _: object) -> None:
+    visit.lab.rename(visit.visitor, (entry := _entry(visit)).id, visit.text(NAME))
+    visit.set(NAME, "")
+    visit.tell(status(f"Renamed to {entry.name}.", "done"))
 
-    async def _file(self, visit: Visit, _: str) -> File:
-        entry = self._entry(visit)
-        name = "-".join(re.findall(r"\w+", entry.name)) or "run"
-        return f"{name}{runfile.SUFFIX}", self.lab.download(entry)
+
+def _ask_to_delete(visit: Visit, id: object) -> None:
+    ids = [visit.lab.own(visit.visitor, id).id] if id else [entry.id for entry in visit.mine()]
+    label = f"Yes, delete run {ids[0]} for good" if id else f"Yes, delete all {len(ids)} for good"
+    visit.tell(tag("p", "This cannot be undone. ", button(label, "runs.delete", ids, "danger")))
+
+
+def _delete(visit: Visit, ids: list[Any]) -> None:
+    chosen = [entry for entry in visit.mine() if entry.id in ids]
+    for entry in chosen:
+        visit.lab.delete(visit.visitor, entry.id)
+    visit.tell(status(f"Deleted {counted(len(chosen), 'run')}.", "done"))
+
+
+async def _upload(visit: Visit, sent: object) -> None:
+    entry = await visit.lab.upload(visit.visitor, *uploaded(sent))
+    make_current(visit, entry.id)
+    visit.tell(status(f"Uploaded {entry.name}.", "done"))
+
+
+async def _attach(visit: Visit, sent: object) -> None:
+    id, file = _entry(visit).id, visit.lab.pairs_file(visit.visitor, *uploaded(sent), {})
+    await visit.lab.attach(visit.visitor, id, pairs_panel.as_kept(visit, file))
+    visit.tell(status("It has its pairs again, and can be tested and trained further.", "done"))
+
+
+def _show_code(visit: Visit, _: object) -> None:
+    code = tag("b.code", visit.lab.visitors.code_of(visit.visitor))
+    shared = note(
+        "Write it down, and keep it to yourself. On a shared computer, leave when you have finished."
+    )
+    visit.tell(
+        join(
+            tag("p", "Your code is ", code), shared, button("Leave this browser", "runs.leave", kind="small")
+        )
+    )
+
+
+async def _redeem(visit: Visit, _: object) -> None:
+    visitor = await asyncio.to_thread(visit.lab.visitors.redeem, visit.page.token, visit.text(CODE))
+    visit.set(CODE, "")
+    visit.effect("restart")
+    visit.tell(status(f"Welcome back: you have {counted(len(visit.lab.mine(visitor)), 'run')} here.", "done"))
+
+
+def _file(visit: Visit, _: object) -> File:
+    entry = _entry(visit)
+    name = "-".join(re.findall(r"\w+", entry.name)) or "run"
+    return f"{name}{runfile.SUFFIX}", visit.lab.download(entry)

@@ -1,8 +1,6 @@
 """The Train tab."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 import gradio as gr
@@ -12,143 +10,116 @@ from s2s.config.catalogue import MODELS
 from s2s.config.settings import Settings
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
-from s2s.experiments import plots, pretrained
+from s2s.experiments import plots
 from s2s.export import figures, tables
 from s2s.runs import estimate
-from s2s.runs.defaults import read, recipe_of, resolve, shortest_form
+from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.questions import trained
 from s2s.tasks import OwnPairs
-from s2s.ui.form import SLIDERS, Form, despite
-from s2s.ui.own_pairs import OwnPairsPanel
-from s2s.ui.pickers import FIGURES, Downloads, File
+from s2s.ui import pairs_panel, stage
+from s2s.ui.current import current_run, make_current
+from s2s.ui.form import SLIDERS, Form, nearest_valid
+from s2s.ui.page import File, Page
+from s2s.ui.run_buttons import RunButtons, unfinished
 from s2s.ui.status import describe, expected
-from s2s.ui.watching import Controls, and_then, answer_again
-from s2s.ui.wiring import Changes, Page, Visit, html
-from s2s.views import training
-from s2s.views.diagram import model_card
-from s2s.views.markup import error, join, note
+from s2s.ui.visit import Visit
+from s2s.views import controls, training
+from s2s.views.markup import error, join, note, status, tag
 
-DOUBLE_CLICK_SECONDS = 0.6
+SLOW = "train.slow"
 SETTLED_SECONDS = 0.35  # a slider that has rested this long is worth compiling for
 
 
 class TrainTab:
     def __init__(self, page: Page) -> None:
-        self.page, self.lab = page, page.lab
-        default, first = resolve({}), self.lab.pretrained(pretrained.DEFAULT)
-        self.form = Form([default])
+        self.lab, self.form = page.lab, Form(page, "train")
+        self.buttons = RunButtons(page, "train", _shown)
         self._preparing: dict[str, asyncio.Task[None]] = {}
         with gr.Row():
-            with gr.Column(scale=0, min_width=350, elem_classes="controls"):
-                with gr.Row():
-                    self.form.add("task", "model")
-                self.card = html(_card(default, {}))
-                self.form.add(*SLIDERS)
-                self.advice = html()
-                self.train = gr.Button("Train", variant="primary")
-                with gr.Row(elem_classes="buttons"):
-                    self.controls = Controls(self.lab)
-                    self.one_epoch = gr.Button("One epoch", size="md", min_width=90)
-                with gr.Row():
-                    self.form.add("recipe")
-                    self.slow = gr.Checkbox(
-                        label="Slow motion", min_width=130, scale=0, elem_classes="beside"
-                    )
-                self.reset = self.form.add_more()
-            with gr.Column(min_width=320):
-                self.pairs = OwnPairsPanel(page)
-                self.errors, self.status = html(), html(describe(self.lab, [first]))
-                self.live = html(training.live(trained(first)))
-                with gr.Row(elem_classes="ask"):
-                    self.typed = gr.Textbox(
-                        default.task_spec.example, label="Try your own input", max_lines=1
-                    )
-                    self.predict = gr.Button("Predict", scale=0, min_width=100, size="md")
-                self.answer, self.details = html(), html(training.details(trained(first)))
-                self.downloads = Downloads(FIGURES | {"csv": "History as CSV"})
-        self.shows = [self.status, self.live, self.details, self.answer, *self.controls.outputs]
-        self.form_outputs = [self.form.proposal, self.card, self.advice, self.pairs.panel, self.errors]
-        self.restored = [*self.form_outputs, *self.pairs.inputs, self.pairs.preview]
+            with gr.Column(scale=0, min_width=290, elem_classes="controls"):
+                page.view("form", self._form)
+                page.view("buttons", self._buttons, "steady")
+                page.view("advice", self._advice)
+                with gr.Accordion("More settings", open=False):
+                    page.view("more", self._more)
+            with gr.Column(min_width=300, elem_classes="results"):
+                page.view("pairs", self._pairs)
+                page.view("status", _status)
+                page.view("input", stage.input_box, "toolbar")
+                page.view("stage", self._stage)
+                page.view("answer", stage.answer)
+                page.view("details", _details)
+        page.on("train", self._train)
+        page.on("train.one_epoch", self._one_epoch)
+        page.on(SLOW, _slow)
+        page.remember(stage.TYPED)
+        page.on_download("train.download", _file)
 
-    def wire(self, selected: Any) -> None:
-        page, choices = self.page, [*self.form.inputs, *self.pairs.inputs]
-        after_pairs = {f"settings_after_{name}": [event.then] for name, event in self.pairs.wire().items()}
-        for name, triggers in ({"settings": self.form.edits} | after_pairs).items():
-            event = page.on(name, triggers, self._edit, choices, self.form_outputs, self.advice, "form")
-            self.form.fill_after(event)
-        self.form.fill_after(
-            page.on("reset", [self.reset.click], self._reset, choices, self.form_outputs, self.advice)
-        )
-        starting = [*choices, self.slow, self.controls.shown]
-        self.stream("train", self.train.click, self._train, starting)
-        self.train.click(
-            None,
-            self.form.controls["task"],
-            self.pairs.panel,
-            js="(task) => (lab.showResults(), {__type__: 'update', open: task !== 'pairs'})",
-        )
-        self.stream("one_epoch", self.one_epoch.click, self._one_epoch, starting)
-        self.stream(
-            "pause",
-            self.controls.pause.click,
-            and_then(self.controls.pause_or_resume, self._watch),
-            [self.controls.shown],
-        )
-        self.stream(
-            "stop",
-            self.controls.stop.click,
-            and_then(self.controls.stop_all, self._watch),
-            [self.controls.shown],
-        )
-        self.stream("watch", selected, self._watch, [self.controls.shown])  # also when the page loads
-        page.on("slow", [self.slow.input], self._slow, [self.slow, self.controls.shown], [], self.errors)
-        asking = [self.typed, self.controls.shown]
-        page.on("predict", [self.predict.click, self.typed.submit], self._predict, asking, [], self.answer)
-        self.downloads.wire(page, "curves", self._file, [self.controls.shown], self.errors)
-
-    def stream(self, name: str, trigger: Any, handler: Any, inputs: list[Any]) -> None:
-        event = self.page.on(name, [trigger], handler, inputs, self.shows, self.errors, "train")
-        asking = [self.typed, self.controls.shown]
-        self.page.on(f"after_{name}", [event.then], self._try, asking, [self.typed], self.answer, "predict")
-
-    def show_settings(self, given: Mapping[str, Any]) -> Changes:
-        settings = despite(given)
-        seconds = estimate.run_seconds(settings) if settings.task_spec.generated else 0  # no file is read yet
-        return self._described(settings, read(given)) | {self.advice: expected(self.lab, seconds)}
-
-    def show_settings_of(self, entry: Entry) -> Changes:
-        given = shortest_form(entry.settings)
-        return self.show_settings(given) | (self.pairs.restore(entry.pairs) if entry.pairs else {})
+    def open(self, visit: Visit, entry: Entry) -> None:
+        """Show this run, with its settings in the form."""
+        make_current(visit, entry.id)
+        self.form.fill(visit, shortest_form(entry.settings))
+        if entry.pairs:
+            pairs_panel.use(visit, entry.pairs)
+            visit.set(pairs_panel.FOLDED, True)
 
     async def _settle(self, visit: Visit) -> tuple[Settings, PairsFile | None, Facts | None]:
-        given, file, facts = await self.pairs.complete(visit, self.form.given(visit))
+        given, file, facts = await pairs_panel.complete(visit, self.form.given(visit))
         return resolve(given, facts, strict=False), file, facts
 
-    def _described(self, settings: Settings, given: Mapping[str, Any], visit: Visit | None = None) -> Changes:
-        own = gr.update(visible=False, open=True) if settings.task_spec.generated else gr.update(visible=True)
-        return self.form.propose([settings], given, visit) | {
-            self.card: _card(settings, given),
-            self.pairs.panel: own,
-            self.errors: "",
-        }
+    async def _displayed(self, visit: Visit) -> Settings:
+        try:
+            return (await self._settle(visit))[0]
+        except Refusal:
+            return nearest_valid(self.form.chosen(visit))
 
-    async def _edit(self, visit: Visit) -> Changes:
-        given = self.form.given(visit)
+    async def _form(self, visit: Visit) -> Markup:
+        settings = await self._displayed(visit)
+        model = MODELS.get(self.form.chosen(visit).get("model", ""), settings.architecture)
+        task, model_field, *sliders = (
+            self.form.main(visit, [settings], n) for n in ("task", "model", *SLIDERS)
+        )
+        about_task, about_model = (
+            tag("p.about", settings.task_spec.summary),
+            tag("p.about.tall", model.summary),
+        )
+        return tag("div.form", task, about_task, model_field, about_model, *sliders)
+
+    async def _more(self, visit: Visit) -> Markup:
+        settings = await self._displayed(visit)
+        return join(self.form.recipe(visit, settings), self.form.more(visit, [settings]))
+
+    def _buttons(self, visit: Visit) -> Markup:
+        return join(
+            controls.button("Train", "train", kind="primary wide"),
+            controls.row(
+                self.buttons.draw(visit), controls.button("One epoch", "train.one_epoch"), kind="even"
+            ),
+            controls.checkbox("Slow motion", SLOW, visit.flag(SLOW)),
+        )
+
+    async def _advice(self, visit: Visit) -> Markup:
         try:
             settings, _, facts = await self._settle(visit)
             self.lab.limits.check_run(settings, facts)
         except Refusal as refusal:
-            waiting = given.get("task") == OwnPairs.name and not visit[self.pairs.file]
-            advice = note("Upload or paste your pairs first.") if waiting else error(refusal)
-            return self._described(despite(given), given, visit) | {self.advice: advice}
+            return note(str(refusal)) if isinstance(refusal, pairs_panel.NoPairs) else error(refusal)
         self._prepare_soon(visit.visitor, settings)
-        return self._described(settings, given, visit) | {
-            self.advice: expected(self.lab, estimate.run_seconds(settings, facts))
-        }
+        return join(
+            self.form.others_chosen(visit, [settings]),
+            note(settings.architecture.note(settings.task)),
+            expected(self.lab, estimate.run_seconds(settings, facts)),
+        )
 
-    async def _reset(self, visit: Visit) -> Changes:
-        return self.show_settings({name: visit[self.form.controls[name]] for name in ("task", "model")})
+    async def _pairs(self, visit: Visit) -> Markup:
+        own = self.form.chosen(visit).get("task") == OwnPairs.name
+        return await pairs_panel.draw(visit, "train") if own else Markup()
+
+    async def _stage(self, visit: Visit) -> Markup:
+        if entry := current_run(visit):
+            return await stage.of_run(visit, entry)
+        return await stage.untrained(visit, await self._displayed(visit))
 
     def _prepare_soon(self, visitor: str, settings: Settings) -> None:
         async def prepare() -> None:
@@ -162,76 +133,61 @@ class TrainTab:
             earlier.cancel()
         self._preparing[visitor] = asyncio.create_task(prepare())
 
-    async def _train(self, visit: Visit, one_epoch: bool = False) -> AsyncIterator[Changes]:
+    async def _train(self, visit: Visit, _: object, one_epoch: bool = False) -> None:
+        slow = visit.flag(SLOW)
         settings, file, facts = await self._settle(visit)
-        # A run that is training leaves the screen, and keeps what it has learned.
-        leaving = [entry for entry in self.controls.unfinished(visit) if entry.active and not entry.group]
-        double_click = [
-            e
-            for e in self.lab.mine(visit.visitor)[:1]
-            if e.active and e.settings == settings and time.time() - e.created < DOUBLE_CLICK_SECONDS
-        ]
-        slow = visit[self.slow] is True
-        (entry,) = double_click or self.lab.start(
-            visit.visitor, [settings], file, facts, slow, one_epoch, leaving
-        )
-        async for changes in self._follow(entry):
-            yield changes
+        # This page's last run leaves the screen, and keeps what it has learned. Another page's goes on.
+        leaving = [entry for entry in visit.page.started if entry.active and entry.owner and not entry.group]
+        (entry,) = self.lab.start(visit.visitor, [settings], file, facts, slow, one_epoch, leaving)
+        visit.page.started.add(entry)
+        make_current(visit, entry.id)
+        visit.set(pairs_panel.FOLDED, True)
+        visit.effect("reveal", ".results")
 
-    async def _one_epoch(self, visit: Visit) -> AsyncIterator[Changes]:
+    async def _one_epoch(self, visit: Visit, _: object) -> None:
         """It begins a new run, if there is none to go on with."""
-        if entries := self.controls.unfinished(visit):
-            self.lab.training.resume(entries, visit.visitor, one_epoch=True)
-        async for changes in self._watch(visit) if entries else self._train(visit, one_epoch=True):
-            yield changes
+        if not (entries := unfinished(_shown(visit))):
+            return await self._train(visit, None, one_epoch=True)
+        self.lab.training.resume(entries, visit.visitor, one_epoch=True)
+        visit.page.started.update(entries)
 
-    async def _watch(self, visit: Visit) -> AsyncIterator[Changes]:
-        async for changes in self._follow(self._entry(visit)):
-            yield changes
 
-    async def _follow(self, entry: Entry) -> AsyncIterator[Changes]:
-        described = None
-        async for line, changes in self.controls.follow([entry]):
-            run = entry.run
-            changes |= {
-                self.status: line,
-                self.live: training.live(run) if run else training.blank(entry.settings),
-            }
-            if described is None and entry.busy:
-                changes[self.answer] = ""
-            if described != (described := (bool(run and run.examples), entry.busy)):
-                changes[self.details] = training.details(run) if run else ""
-            yield changes
+def _shown(visit: Visit) -> list[Entry]:
+    return [*filter(None, [current_run(visit)])]
 
-    def _entry(self, visit: Visit) -> Entry:
-        own = (entry for entry in self.lab.mine(visit.visitor) if not entry.group)
-        return next(iter(self.controls.entries(visit)), None) or next(
-            own, self.lab.pretrained(pretrained.DEFAULT)
+
+def _slow(visit: Visit, ticked: object) -> None:
+    visit.set(SLOW, ticked is True)
+    for entry in unfinished(_shown(visit)):
+        entry.slow = ticked is True
+
+
+def _status(visit: Visit) -> Markup:
+    if not (entry := current_run(visit)):
+        return status(
+            "This network has not been trained yet, so it only guesses. Press Train to watch it learn."
         )
-
-    async def _slow(self, visit: Visit) -> Changes:
-        for entry in self.controls.unfinished(visit):
-            entry.slow = visit[self.slow] is True
-        return {}
-
-    async def _predict(self, visit: Visit) -> Changes:
-        entry = self._entry(visit)
-        answers = await self.lab.questions.answers(visit.visitor, entry, visit.text(self.typed))
-        return {self.answer: training.tried(trained(entry), answers)}
-
-    async def _try(self, visit: Visit) -> Changes:
-        return await answer_again(visit, self.typed, [self._entry(visit)], self._predict)
-
-    async def _file(self, visit: Visit, kind: str) -> File:
-        entry = self._entry(visit)
-        run = trained(entry)
-        if kind == "csv":
-            return "history.csv", lambda: tables.to_csv(tables.history_rows([(entry.name, run)]))
-        return f"curves.{kind}", lambda: figures.to_image(plots.curves(run), kind)
+    steps = []
+    if entry.run and entry.run.score:
+        test = "Test other lengths" if entry.settings.task_spec.longest_trained else "Break the score down"
+        steps = [
+            controls.button(test, "go", {"tab": "generalise"}, "link"),
+            controls.button("See a failure", "go", {"tab": "inspect", "look": "failure"}, "link"),
+        ]
+    return describe(visit, [entry], *steps)
 
 
-def _card(settings: Settings, given: Mapping[str, Any]) -> Markup:
-    task, recipe, chosen = settings.task_spec, recipe_of(settings), given.get("recipe")
-    origin = recipe.summary if recipe else f"Changed from the recipe {chosen}." if chosen else ""
-    about = note(task.summary, task.about_length() * (not task.same_length), origin)
-    return join(model_card(MODELS.get(str(given.get("model")), settings.architecture), settings.task), about)
+def _details(visit: Visit) -> Markup:
+    if not (entry := current_run(visit)) or not entry.run:
+        return Markup()
+    files = controls.FIGURES | {"csv": "History as CSV"}
+    return join(training.details(entry.run), controls.downloads("train.download", files))
+
+
+def _file(visit: Visit, kind: Any) -> File:
+    if not (entry := current_run(visit)):
+        raise Refusal("There is no run to save yet: press Train.")
+    run = trained(entry)
+    if kind == "csv":
+        return "history.csv", lambda: tables.to_csv(tables.history_rows([(entry.name, run)]))
+    return figures.as_file("curves", plots.curves(run), kind)

@@ -1,0 +1,130 @@
+"""How views and actions are joined to Gradio, and the one route that the browser talks to.
+
+Gradio's own events keep a connection open for each tab that is waiting, of which a browser allows six, and
+their replies can overwrite what a visitor has chosen meanwhile. So a page sends short requests, in turn.
+"""
+
+import asyncio
+import json
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import gradio as gr
+from pydantic import BaseModel, Field, ValidationError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from s2s.errors import Refusal
+from s2s.server.lab import Lab
+from s2s.ui.session import Act, Draw, Region, Session
+from s2s.ui.status import STARTING
+from s2s.ui.transfers import Transfers
+from s2s.ui.visit import PageState, Visit
+
+File = tuple[str, Callable[[], bytes]]  # a name, and how to make the content
+MOST_SESSIONS, FORGET_AFTER = 2000, 1800  # a page that is forgotten is drawn again from its browser's state
+LONGEST_TEXT, LARGEST_STATE = 10_000, 200_000
+# Seconds between requests. A crowd gets fewer frames, so that drawing never starves its training.
+LEAST_REST, REST_FOR_A_PAGE, MOST_REST, HIDDEN_REST = 0.04, 0.015, 3.0, 20.0
+
+
+class Message(BaseModel):
+    page: str = Field(max_length=40)
+    state: dict[str, Any] = {}  # used only if the server does not know the page
+    events: list[tuple[int, str, Any]] = Field([], max_length=500)
+    everything: bool = False
+    hidden: bool = False
+
+
+class Page:
+    def __init__(self, lab: Lab) -> None:
+        self.lab, self.transfers, self.tab = lab, Transfers(lab), ""
+        self.routes = [Route("/lab/page", self._exchange, methods=["POST"]), *self.transfers.routes]
+        self._regions: dict[str, Region] = {}
+        self._actions: dict[str, Act] = {}
+        self._sessions: OrderedDict[tuple[str, str], tuple[Session, float]] = OrderedDict()
+        self._asking: dict[Session, float] = {}
+        self.on("again", lambda visit, _: None)  # for a button beside a text box, which has sent its text
+
+    def view(self, name: str, draw: Draw, kind: str = "") -> None:
+        """A part of the tab that is being built. `draw` runs again when anything that it read has changed."""
+        self._regions[id := f"{self.tab}.{name}"] = Region(self.tab, draw)
+        html("", f"lab.mount({json.dumps(id)}, element, props, watch);", kind)
+
+    def on(self, name: str, action: Act) -> None:
+        """An action that awaits must read the state first: later events do not wait for it."""
+        self._actions[name] = action
+
+    def remember(self, *keys: str) -> None:
+        """Controls whose value simply goes into the state."""
+        for key in keys:
+            self.on(key, lambda visit, value, key=key: visit.set(key, plain(value)))  # type: ignore[misc]
+
+    def on_download(self, name: str, file_of: Callable[[Visit, Any], File | Awaitable[File]]) -> None:
+        async def offer(visit: Visit, kind: Any) -> None:
+            made = file_of(visit, kind)
+            file = made if isinstance(made, tuple) else await made
+            visit.effect("download", [self.transfers.offer(*file), file[0]])
+
+        self.on(name, offer)
+
+    async def _exchange(self, request: Request) -> Response:
+        try:
+            message = Message.model_validate_json(await request.body())
+            session = self._session(request.headers.get("x-visitor", ""), message)
+        except (ValidationError, Refusal):
+            return JSONResponse({"detail": "That is not a message from the lab's page."}, 422)
+        await session.apply(message.events)
+        views = {} if message.hidden else await session.views(message.everything)
+        unsettled = session.keep_runs_going() or session.acting or session.waiting or session.stale
+        effects, session.state.effects = session.state.effects, []
+        return JSONResponse(
+            {
+                "state": session.state.values,
+                "views": views,
+                "waiting": session.waiting,
+                "acting": bool(session.acting),
+                "why": "Working…" if self.lab.pool.ready else self.lab.pool.trouble or STARTING,
+                "effects": effects,
+                "rest": self._rest(session, message.hidden) if unsettled else None,
+            }
+        )
+
+    def _session(self, token: str, message: Message) -> Session:
+        key, now = (visitor := self.lab.visitors.identify(token), message.page), time.monotonic()
+        if known := self._sessions.pop(key, None):
+            session = known[0]
+        else:
+            values = message.state if len(json.dumps(message.state)) < LARGEST_STATE else {}
+            session = Session(self.lab, PageState(visitor, token, values), self._regions, self._actions)
+        self._sessions[key] = session, now
+        while (
+            len(self._sessions) > MOST_SESSIONS or next(iter(self._sessions.values()))[1] < now - FORGET_AFTER
+        ):
+            self._sessions.popitem(last=False)
+        return session
+
+    def _rest(self, session: Session, hidden: bool) -> float:
+        if hidden:
+            return HIDDEN_REST
+        now = asyncio.get_running_loop().time()
+        self._asking = {each: last for each, last in self._asking.items() if last > now - MOST_REST}
+        self._asking[session] = now
+        rest = max(LEAST_REST, min(MOST_REST, REST_FOR_A_PAGE * len(self._asking)))
+        # Someone who is waiting for an answer, or for a first point, is asked back sooner.
+        impatient = session.waiting or any(not entry.run for entry in session.state.started)
+        return rest / 4 if impatient else rest
+
+
+def html(value: str = "", script: str = "", kind: str = "") -> gr.HTML:
+    return gr.HTML(value, js_on_load=script, apply_default_css=False, elem_classes=["view", *kind.split()])
+
+
+def plain(value: object) -> str | bool:
+    """A control's value: text, or a tick."""
+    if len(text := "" if value is None else str(value)) > LONGEST_TEXT:
+        raise Refusal(f"The input is too long: it has {len(text):,} characters.")
+    return value if isinstance(value, bool) else text
