@@ -68,6 +68,7 @@ STOCK = {
     "no bias": lambda: L.GRU(3, use_bias=False),
     "norm": L.LayerNormalization,
     "norm over time": lambda: L.LayerNormalization(axis=1),
+    "at each step": lambda: L.TimeDistributed(L.Dense(3)),
     "dense": lambda: L.Dense(3, "gelu"),
     "embedding": lambda: L.Embedding(9, 3),
 }

@@ -93,7 +93,10 @@ def test_functions_with_any_stock_layer_train_repeatably_and_changed_code_is_ref
                     keras.layers.Embedding(a, 4, trainable=False),
                     keras.layers.Embedding(b, 4),
                 )
-                self.noise, self.scores = keras.layers.GaussianNoise(0.1), keras.layers.Dense(c)
+                self.noise, self.scores = (
+                    keras.layers.GaussianNoise(0.1),
+                    keras.layers.TimeDistributed(keras.layers.Dense(c)),
+                )
                 self.encoder = keras.layers.SimpleRNN(hidden, activation, kernel_initializer="he_normal")
                 self.decoder = keras.layers.GRU(hidden, return_sequences=True)
 

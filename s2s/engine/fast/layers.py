@@ -65,6 +65,20 @@ def dense(layer: keras.Layer, inputs: tf.Tensor, training: Any = None) -> tf.Ten
     return layer.activation(y + layer.bias if layer.use_bias else y)
 
 
+def time_distributed(
+    layer: keras.Layer, inputs: tf.Tensor, training: Any = None, mask: Any = None
+) -> tf.Tensor:
+    """Every step as one batch. Keras's own fails on a single step, if the length is unknown while tracing."""
+
+    def merged(x: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(x, (-1, *(size_of(x, axis) for axis in range(2, x.shape.rank))))
+
+    masks = {"mask": merged(mask)} if mask is not None and layer.layer._call_has_mask_arg else {}
+    y = layer.layer(merged(inputs), training=training, **masks)
+    rest = (size_of(y, axis) for axis in range(1, y.shape.rank))
+    return tf.reshape(y, (size_of(inputs, 0), size_of(inputs, 1), *rest))
+
+
 def embedding(layer: keras.Layer, inputs: tf.Tensor) -> tf.Tensor:
     if not tf.__internal__.get_enclosing_xla_context():  # a look-up is slow only to train
         return type(layer).call(layer, inputs)
@@ -74,6 +88,8 @@ def embedding(layer: keras.Layer, inputs: tf.Tensor) -> tf.Tensor:
 
 
 def layer_norm(layer: keras.Layer, inputs: tf.Tensor) -> tf.Tensor:
+    if list(layer.axis) != [inputs.shape.rank - 1]:
+        return type(layer).call(layer, inputs)
     x = inputs - tf.reduce_mean(inputs, axis=-1, keepdims=True)
     x *= tf.math.rsqrt(tf.reduce_mean(x * x, axis=-1, keepdims=True) + layer.epsilon)
     x = x * layer.gamma if layer.scale else x

@@ -29,6 +29,6 @@ def _quick_version(operation: Any) -> Callable[..., Any] | None:
         return layers.dropout
     if kind is keras.layers.Embedding and operation.input_dim <= layers.SMALL_VOCABULARY:
         return layers.embedding
-    if kind is keras.layers.LayerNormalization and operation.axis in (-1, [-1]) and not operation.rms_scaling:
+    if kind is keras.layers.LayerNormalization and not operation.rms_scaling:
         return layers.layer_norm
-    return layers.dense if kind is keras.layers.Dense else None
+    return {keras.layers.Dense: layers.dense, keras.layers.TimeDistributed: layers.time_distributed}.get(kind)
