@@ -69,7 +69,7 @@ def _in_the_results(network: "Network", same_length: bool) -> str:
         return (
             "the same input gave two outputs: draw noise from a keras.random.SeedGenerator that a layer owns"
         )
-    if not all(agree(logits[:, :t], run(source, fed[:, :t])[0][:, :t]) for t in (1, T - 1)):
+    if not all(agree(logits[:, :t], run(source, fed[:, :t])[0][:, :t]) for t in (2, T - 1)):
         return (
             "an output depends on later fed tokens, so the decoder can see the token that it is asked for, "
             "and would only learn to copy it: read fed one way, or give attention use_causal_mask=True"

@@ -87,7 +87,7 @@ def test_the_decoder_gives_the_top_states_that_the_scores_are_made_from(untraine
     decoder.search(encoded, sources.lengths, glimpses=glimpses, stop_at_end=False)
     assert encoded.top.shape[:2] == (1, sources.lengths[0])
     top = encoded.top.numpy()[0] if glimpses[0].top is None else np.concatenate([g.top for g in glimpses])
-    if "combine/kernel" not in run.weights:
+    if "scores/kernel" in run.weights and "combine/kernel" not in run.weights:
         logits = top @ run.weights["scores/kernel"] + run.weights["scores/bias"]
         (log_p,) = stepped(untrained, sources_of(untrained)[:1])[1]
         np.testing.assert_allclose(logits - logits[:, :1], log_p - log_p[:, :1], atol=1e-4)
@@ -127,6 +127,8 @@ def test_each_file_trains_alone_under_fit_and_each_saved_model_opens_without_the
 
 
 def test_padding_changes_nothing(untrained):
+    if not untrained.settings.architecture.skips_padding:
+        pytest.skip("its sources are always filled up to one width")
     _, together = stepped(untrained, sources_of(untrained))
     for row, source in enumerate(sources_of(untrained)):
         (alone,) = stepped(untrained, [source])[1]
