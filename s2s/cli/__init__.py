@@ -6,6 +6,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
+from s2s.cli import machine
 from s2s.cli.arguments import parser
 from s2s.errors import Refusal
 
@@ -14,6 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe would otherwise fail on Hangul
             stream.reconfigure(encoding="utf-8", errors="replace")
+    machine.ignore_foreign_settings()
     try:
         arguments = parser().parse_args(argv)
         status = pkgutil.resolve_name(f"s2s.cli.{arguments.command}")(arguments)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from s2s.cli import machine
 from s2s.errors import Refusal
-from s2s.runs import files
+from s2s.runs import files, own_code
 from s2s.server.lab import Lab
 from s2s.server.limits import Limits
 
@@ -58,6 +58,7 @@ def serving(host: str | None, port: int | None, password: str | None, share: boo
 
 
 def serve(arguments: Namespace) -> int:
+    own_code.offer(arguments.model, arguments.task)
     with (
         suppress(KeyboardInterrupt),
         serving(arguments.host, arguments.port, arguments.password, arguments.share) as served,

@@ -12,6 +12,8 @@ from s2s.user_code import Code
 
 RECURRENT = frozenset({"cell", "input", "layers", "dropout"})
 ENCODER_DECODER = RECURRENT | {"bidirectional", "reverse_source"}
+# In the order that a course meets them.
+FAMILIES = {"position": "One label a position", "vector": "Through one vector", "attention": "With attention"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Architecture:
     incremental: bool = False  # its decoder can run on the newest token alone: see engine/passes.py
     code: Code | None = None  # a user's model has this in place of a path
     shows_states: bool = False  # a user's model was found to have recurrent layers whose gates can be shown
+    title: str = ""  # its name and idea, as the page offers it
     notes: Mapping[str, str] = field(default_factory=dict)  # by task; "" for every task
 
     @property
@@ -66,6 +69,10 @@ class Architecture:
     def recurrent(self) -> bool:
         return self.shows_states if self.own else "cell" in self.options
 
+    @property
+    def family(self) -> str:
+        return "Your own" if self.own else FAMILIES[self.link]
+
     def note(self, task: str) -> str:
         return self.notes.get(task) or self.notes.get("", "")
 
@@ -82,6 +89,7 @@ MODELS = {
             "bidirectional",
             "s2s.models.labeller:build",
             "Reads the source in both directions and labels each position; it has no decoder.",
+            title="Bidirectional labeller",
             link="position",
             feed="nothing",
             incremental=True,
@@ -93,6 +101,7 @@ MODELS = {
             "repeat-vector",
             "s2s.models.repeat_vector:build",
             "Squeezes the source into one vector, and gives the decoder that vector at every step.",
+            title="Repeat-vector encoder-decoder",
             link="vector",
             feed="context",
             incremental=True,
@@ -105,6 +114,7 @@ MODELS = {
             "s2s.models.encoder_decoder:build",
             "An encoder hands its state to a decoder, which trains on the true previous token "
             "and then runs on its own.",
+            title="Teacher-forced encoder-decoder",
             link="vector",
             feed="truth",
             incremental=True,
@@ -114,6 +124,7 @@ MODELS = {
             "one-way",
             "s2s.models.labeller:build",
             "Labels each position as it reads from left to right: it can copy, and cannot reverse.",
+            title="One-way labeller",
             link="position",
             feed="nothing",
             incremental=True,
@@ -125,6 +136,7 @@ MODELS = {
             "zero-input",
             "s2s.models.encoder_decoder:build",
             "The decoder starts from the encoder's state and is fed only zeros, so the state carries it all.",
+            title="Zero-input encoder-decoder",
             link="vector",
             feed="zero",
             arguments={"zero_input": True},
@@ -136,6 +148,7 @@ MODELS = {
             "free-running",
             "s2s.models.encoder_decoder:build",
             "An encoder-decoder that is fed its own predictions while it trains, mistakes included.",
+            title="Free-running encoder-decoder",
             link="vector",
             feed="own",
             incremental=True,
@@ -146,6 +159,7 @@ MODELS = {
             "attention",
             "s2s.models.attention:build",
             "At each step the decoder looks back at the source, and picks positions by their content.",
+            title="Encoder-decoder with attention",
             link="attention",
             feed="truth",
             incremental=True,
@@ -157,6 +171,7 @@ MODELS = {
             "location-attention",
             "s2s.models.location_attention:build",
             "The decoder moves a pointer along the source, and attends by position, not by content.",
+            title="Location attention",
             link="attention",
             feed="truth",
             incremental=True,
@@ -175,6 +190,7 @@ MODELS = {
             "transformer",
             "s2s.models.transformer:build",
             "No recurrence: layers of attention, with each position marked by a pattern of sines.",
+            title="Transformer",
             link="attention",
             feed="truth",
             incremental=True,

@@ -1,6 +1,5 @@
 """Scoring a run as it trains: its points, its fixed examples, its best weights, and how it ends."""
 
-import base64
 import math
 import time
 from dataclasses import replace
@@ -11,7 +10,10 @@ import numpy as np
 from s2s.config.settings import Settings
 from s2s.data import metrics
 from s2s.data.dataset import Dataset
-from s2s.engine.decoding import Decoder, Glimpse
+from s2s.data.metrics import Marked
+from s2s.engine import picture
+from s2s.engine.answers import true_answers
+from s2s.engine.decoding import Decoder
 from s2s.engine.scorer import Scorer
 from s2s.runs.run import Ending, Frame, Point, Run
 
@@ -26,7 +28,9 @@ def _watched(settings: Settings, data: Dataset) -> tuple[Scorer, list[int]]:
     scorer = Scorer(settings, data.facts, data.sample(1000, tokens=10_000))
     distance = np.abs(scorer.targets.lengths[:50] - READABLE_TOKENS)
     several_answers = [len(targets) > 1 for _, targets in scorer.pairs[:50]]  # these come last
-    return scorer, np.lexsort((distance, several_answers))[:EXAMPLES].tolist()
+    rows = (settings.task_spec.source_tokens(source) for source, _ in scorer.pairs[:50])
+    repeats = [len(tokens) - len(set(tokens)) for tokens in rows]  # they make a picture harder to follow
+    return scorer, np.lexsort((repeats, distance, several_answers))[:EXAMPLES].tolist()
 
 
 def record(run: Run, data: Dataset, started: float) -> Run:
@@ -36,11 +40,7 @@ def record(run: Run, data: Dataset, started: float) -> Run:
         return replace(run, ending="diverged")
     if run.settings.beam > 1:  # the curves, and the choice of the best epoch, follow the decoder that answers
         rows = scorer.score(decoder, run.settings.beam)
-    frame = Frame(
-        run.epoch,
-        tuple(rows[row].tokens for row in fixed),
-        _attention(decoder, scorer, fixed[0], rows[fixed[0]].tokens),
-    )
+    run = _with_frame(run, data, decoder, [rows[row] for row in fixed])
     score = metrics.score(rows)
     loss, right_tokens, tokens, right_sequences, sequences = run.tally
     point = Point(
@@ -60,12 +60,29 @@ def record(run: Run, data: Dataset, started: float) -> Run:
     run = replace(
         run,
         points=(*run.points, point),
-        examples=tuple((rows[row].source, rows[row].expected) for row in fixed),
-        frames=_thinned((*run.frames, frame)),
         tally=(),
         seconds=point.seconds,
     )
     return _after_epoch(run, data) if run.step % run.steps_per_epoch == 0 else run
+
+
+def with_first_frame(run: Run, data: Dataset) -> Run:
+    """Of the untrained model, so that a replay starts from nothing."""
+    decoder, (scorer, fixed) = Decoder(run), _watched(run.settings, data)
+    few = Scorer(run.settings, run.facts, dict(scorer.pairs[row] for row in fixed))
+    return _with_frame(run, data, decoder, few.score(decoder))
+
+
+def _with_frame(run: Run, data: Dataset, decoder: Decoder, examples: list[Marked]) -> Run:
+    source = run.watched or examples[0].source
+    truth = true_answers(run.settings.task_spec, data, source) if run.watched else [examples[0].expected]
+    taken = picture.take(decoder, source, next(iter(truth), None))
+    frame = Frame(run.epoch, tuple(row.tokens for row in examples), picture=taken)
+    return replace(
+        run,
+        examples=tuple((row.source, row.expected) for row in examples),
+        frames=_thinned((*run.frames, frame)),
+    )
 
 
 def _after_epoch(run: Run, data: Dataset) -> Run:
@@ -95,26 +112,12 @@ def conclude(run: Run, data: Dataset, ending: Ending) -> Run:
     return replace(run, score=metrics.score(rows), seconds=run.seconds + time.perf_counter() - started)
 
 
-def _attention(decoder: Decoder, scorer: Scorer, row: int, answer: tuple[str, ...]) -> str:
-    if decoder.network.step.outputs.attention is None:
-        return ""
-    rows = np.array([row])
-    steps: list[Glimpse] = []
-    written = np.array([[scorer.vocabulary.tokens.index(token) for token in answer]])
-    decoder.search(
-        decoder.encode(scorer.sources, rows), scorer.targets.lengths[rows], forced=written, glimpses=steps
-    )
-    maps = [step.attention for step in steps if step.attention is not None]
-    length = scorer.sources.lengths[row]
-    weights = np.stack(maps)[:, 0, -1, :, :length].mean(axis=1)  # (T, S): the top layer, its heads averaged
-    return base64.b64encode((np.nan_to_num(weights) * 255).round().astype(np.uint8).tobytes()).decode()
-
-
 def _thinned(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
     """Within a fixed budget: drop the frame whose neighbours are closest, early epochs counting for more."""
 
     def size(frame: Frame) -> int:
-        return len(frame.attention) + sum(len(token) + 3 for answer in frame.answers for token in answer)
+        drawn = frame.picture.size if frame.picture else len(frame.attention)
+        return drawn + sum(len(token) + 3 for answer in frame.answers for token in answer)
 
     while len(frames) > 2 and (len(frames) > MOST_FRAMES or sum(map(size, frames)) > MOST_FRAME_BYTES):
         times = np.sqrt([frame.epoch for frame in frames])

@@ -103,7 +103,12 @@ def advance(run: Run, data: Dataset, steps: int) -> Run:
     last = min(run.step + steps, run.last_step)
     while run.step < last and not run.ending:
         started, point = time.perf_counter(), plan.next_point(run)
-        run = take_steps(run, data, min(point, last))
+        before, run = run, take_steps(run, data, min(point, last))
+        if (
+            before.step == 0 and not run.ending
+        ):  # only now, since the decoder is traced while the steps compile
+            first = progress.with_first_frame(before, data)
+            run = replace(run, examples=first.examples, frames=first.frames)
         if run.step == point:
             run = progress.record(run, data, started)
         else:

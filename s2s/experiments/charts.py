@@ -37,6 +37,7 @@ class Chart:
     shaded: tuple[float, float] | None = None  # the trained lengths
     categories: Sequence[str] = ()  # names for x = 0, 1, ...; points are then not joined
     note: str = ""
+    timed: bool = False  # x is the epoch, so the page can replay it
 
     @property
     def span(self) -> tuple[float, float]:

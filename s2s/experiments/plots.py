@@ -1,10 +1,10 @@
 """The charts of a run, an evaluation and a comparison, for the page and for a notebook alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from s2s.config.settings import SPECS
-from s2s.data.metrics import percent
 from s2s.experiments import comparison
 from s2s.experiments.charts import Chart, Series
 from s2s.experiments.comparison import Contender
@@ -30,35 +30,28 @@ def followed(runs: Sequence[Run]) -> str:
 
 
 def curves(run: Run) -> tuple[Chart, Chart]:
-    forced, span = run.settings.architecture.feed == "truth", (0, run.epochs)
-    last = run.points[-1] if run.points else None
-
-    def latest(measure: str) -> str:
-        return f" {percent(getattr(last, measure))}" if last else ""
-
     accuracy = [
-        series(run, "val_exact_match", f"exact match{latest('val_exact_match')}", 0),
-        series(run, "val_token_accuracy", f"token accuracy{latest('val_token_accuracy')}", 1),
+        series(run, "val_exact_match", "exact match", 0),
+        series(run, "val_token_accuracy", "token accuracy", 1),
         series(run, "exact_match", "", 0, dashed=True),
         series(run, "token_accuracy", "", 1, dashed=True),
     ]
     if not run.settings.task_spec.generated:
-        accuracy.append(
-            series(
-                run, "val_character_error_rate", f"character errors{latest('val_character_error_rate')}", 3
-            )
-        )
-    loss = [
-        series(run, "val_loss", f"held-out {last.val_loss:.3f}" if last else "held-out", 2),
-        series(run, "loss", f"training {last.loss:.3f}" if last else "training", 2, dashed=True),
-    ]
-    solid = f"Solid: {followed([run])}" if last else ""
-    dashed = f"Dashed: training, {SUPPLIED}." if forced else "Dashed: training."
-    loss_note = f"Cross-entropy for each token{f', {SUPPLIED}' * forced}."
+        accuracy.append(series(run, "val_character_error_rate", "character errors", 3))
+    loss = [series(run, "val_loss", "held-out", 2), series(run, "loss", "training", 2, dashed=True)]
+    solid = f"Solid: {followed([run])} " * bool(run.points)
+    forced = f"Loss and dashed lines: {SUPPLIED}." * (run.settings.architecture.feed == "truth")
+    blank_accuracy, blank_loss = blank_curves(run.epochs)
     return (
-        Chart("Accuracy", "epoch", accuracy, x_range=span, note=f"{solid} {dashed}"),
-        Chart("Loss", "epoch", loss, share=False, x_range=span, note=loss_note),
+        replace(blank_accuracy, series=accuracy, note=f"{solid}Dashed: training."),
+        replace(blank_loss, series=loss, note=forced),
     )
+
+
+def blank_curves(epochs: int) -> tuple[Chart, Chart]:
+    """The axes, before there is anything to draw on them."""
+    accuracy = Chart("Accuracy", "epoch", [], x_range=(0, epochs), timed=True)
+    return accuracy, replace(accuracy, title="Loss", share=False)
 
 
 class Tested(NamedTuple):
@@ -132,6 +125,7 @@ def comparison_charts(contenders: Sequence[Contender], varied: str | None) -> li
                 for repeat, run in enumerate(each.runs)
             ],
             x_range=(0, max(run.epochs for run in runs)),
+            timed=True,
             note=(followed(runs) + seeds) * (measure == "exact_match"),
         )
         for measure, title in MEASURES.items()

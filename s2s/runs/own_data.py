@@ -9,13 +9,13 @@ from s2s.config.settings import Settings
 from s2s.data import dataset
 from s2s.data.dataset import Answers, Dataset
 from s2s.errors import Refusal
-from s2s.pairs import Pairs, read_pairs_file
+from s2s.pairs import OPTIONS, Pairs, read_pairs_file
 from s2s.runs.defaults import read, resolve
 from s2s.runs.run import Run
 from s2s.tasks import OwnPairs
 
 PairsGiven = str | os.PathLike[str] | Pairs
-READING = ("columns", "header", "separator")
+READING = OPTIONS
 SPLITS = OwnPairs.options
 
 

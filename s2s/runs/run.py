@@ -10,6 +10,7 @@ import numpy as np
 from s2s.config.settings import SPECS, Settings
 from s2s.data.dataset import Facts
 from s2s.data.metrics import Score
+from s2s.data.picture import Picture
 from s2s.errors import Refusal
 
 Weights = dict[str, np.ndarray]
@@ -48,7 +49,8 @@ class Frame:
 
     epoch: float
     answers: tuple[tuple[str, ...], ...]  # tokens
-    attention: str = ""  # for the first example: one byte a cell, a row for each output token, in base 64
+    attention: str = ""  # of the first example, in a frame from before pictures: as in `picture.Pass`
+    picture: Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class Run:
     score: Score | None = None  # of the final weights, once the run has ended
     seconds: float = 0.0
     training_seconds: float = 0.0  # optimiser steps alone: no compiling, queueing or scoring
+    watched: str = ""  # the source that its next pictures are of, if not the first example
     name: str = ""  # as its owner called it in the page
     check: tuple[float, ...] = ()  # what its model's code computed: see engine/self_check.py
     arrays: Arrays = field(default=Arrays({}), repr=False)
@@ -165,7 +168,9 @@ class Run:
 
     def without_pairs(self) -> "Run":
         """Safe to hand to someone else: nothing of the user's own pairs but the vocabularies."""
-        return self if self.settings.task_spec.generated else replace(self, examples=(), frames=())
+        return (
+            self if self.settings.task_spec.generated else replace(self, examples=(), frames=(), watched="")
+        )
 
 
 def steps_per_epoch(settings: Settings, training_count: int) -> int:

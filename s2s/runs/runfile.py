@@ -171,7 +171,8 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
             for source, target in run.examples
         )
         and all(len(frame.answers) == len(run.examples) > 0 for frame in run.frames)
-        and all(_BASE_64.fullmatch(frame.attention) for frame in run.frames),
+        and all(_BASE_64.fullmatch(frame.attention) for frame in run.frames)
+        and all(frame.picture.fits(len(facts.target_vocabulary)) for frame in run.frames if frame.picture),
     }
     for why, holds in checks.items():
         if not holds:

@@ -31,6 +31,7 @@ class Entry(Record):
     until: int | None = None  # pause at this epoch
     stopping: bool = False
     slow: bool = False
+    input: str = ""  # what its pictures are of, if not a held-out example
     note: str = ""  # why it paused or failed
     unsaved: str = ""  # why its latest state is not on disk
     watched: float = field(default_factory=time.monotonic)

@@ -11,9 +11,9 @@ from s2s.config.settings import Settings
 from s2s.data import dataset, metrics
 from s2s.data.dataset import Dataset
 from s2s.engine import answers, inspection, progress, trainer
-from s2s.engine.network import network_for
+from s2s.engine.network import network_for, network_of
 from s2s.errors import Refusal
-from s2s.experiments import scoring
+from s2s.experiments import replay, scoring
 from s2s.experiments.evaluation import Evaluation
 from s2s.experiments.scoring import Scoring, TestSet
 from s2s.pairs import Pairs, describe, read_pairs_file
@@ -32,6 +32,8 @@ LOOKS = {
     "answer": answers.answer,
     "inside": inspection.inside,
     "what_if": inspection.what_if,
+    "picture": replay.now,
+    "replay": replay.through_training,
 }
 
 
@@ -46,14 +48,20 @@ def prepare(settings: Settings) -> None:
     trainer.prepare(settings, _to_train_on(dataset.generate(settings)))
 
 
-def train(settings: Settings, run: Run | None, file: PairsFile | None, until: int | None) -> Run | Unfinished:
-    """One slice. The first goes no further than the first point, so that a curve appears at once."""
+def train(
+    settings: Settings, run: Run | None, file: PairsFile | None, until: int | None, source: str = ""
+) -> Run | Unfinished:
+    """One slice. The first goes no further than the first point, so that a curve appears at once.
+
+    Its pictures are of `source`, if there is one.
+    """
     data = _needed(settings, file)
     examples = _to_train_on(data)
     if run is None:
         run = trainer.begin(settings, examples)
         trainer.prepare(settings, examples)
         until = plan.next_point(run)
+    run = replace(run, watched=source)
     return _with_final_score(trainer.advance_for(run, examples, _slice_seconds(run), until), data)
 
 
@@ -64,6 +72,10 @@ def stop(run: Run, file: PairsFile | None) -> Run | Unfinished:
 
 def look(run: Run, file: PairsFile | None, name: str, *arguments: Any) -> Any:
     return LOOKS[name](run, _examples(run.settings, file), *arguments)  # type: ignore[operator]
+
+
+def untrained(settings: Settings, file: PairsFile | None, source: str) -> Run:
+    return replay.untrained(settings, _to_train_on(_needed(settings, file)), source)
 
 
 def failures(run: Run, file: PairsFile | None) -> Any:
@@ -108,7 +120,7 @@ def check_pairs(run: Run, file: PairsFile) -> PairsFile:
 
 
 def check_weights(run: Run) -> None:
-    network_for(run.settings, run.facts).ordered(run.weights)
+    network_of(run)
 
 
 def _slice_seconds(run: Run) -> float:

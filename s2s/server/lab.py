@@ -19,6 +19,7 @@ from s2s.runs.defaults import resolve
 from s2s.server import names
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.limits import Limits
+from s2s.server.pictures import Pictures
 from s2s.server.pool import Pool
 from s2s.server.questions import Questions, trained
 from s2s.server.scheduler import Job
@@ -42,6 +43,7 @@ class Lab:
         self.pool = Pool(limits, warm_up)
         self.training = Training(self.pool, self.store, limits)
         self.questions = Questions(self.pool, self.store)
+        self.pictures = Pictures(self.questions)
         self._pretrained: dict[str, Entry] = {}
         self._shared: dict[Settings, Entry] = {}
         self._closed = threading.Event()
@@ -114,12 +116,13 @@ class Lab:
         slow: bool = False,
         one_epoch: bool = False,
         replacing: Sequence[Entry] = (),
+        input: str = "",
     ) -> list[Entry]:
         """One run, or the runs of a comparison: all of them or none. Those that they replace are stopped."""
         for settings in planned:
             self.limits.check_run(settings, facts)
         entries = [
-            Entry("", visitor, name, settings, pairs=pairs, facts=facts, slow=slow)
+            Entry("", visitor, name, settings, pairs=pairs, facts=facts, slow=slow, input=input)
             for name, settings in zip(names.of_plan(planned, pairs), planned, strict=True)
         ]
         if len(planned) > 1:

@@ -29,7 +29,7 @@ TOKENS_IN_A_JOB = 40_000  # bounds the examples and answers that pass from one s
 ROWS_KEPT = 10
 QUICK_SECONDS = 0.5  # by the estimate; anything longer would hold up everyone's predictions
 SECONDS_FOR_AN_EXAMPLE, SECONDS_FOR_A_MEGABYTE = 2e-5, 0.5  # to draw or read them again
-PASSES = {"answer": 1, "inside": 2, "what_if": 3}  # how many times each look decodes
+PASSES = {"answer": 1, "inside": 2, "what_if": 3, "picture": 2}  # how many times each look decodes
 SHORT_INPUT = 120  # characters; what is seen inside a longer one is too large to remember
 SHORTER_INPUT = "use a shorter input, a narrower beam or a smaller model"
 SMALLER_TEST = "test fewer or shorter lengths, or a run with a narrower beam or a smaller model"
@@ -50,17 +50,17 @@ class Questions:
         job = Job(visitor, "s2s.server.jobs:look", (entry.pairs, name, source, *more), advice=SHORTER_INPUT)
         self._weigh(job, PASSES[name] * _look_seconds(entry, sources, beam), _loading_seconds(entry))
         small = max(map(len, sources)) <= SHORT_INPUT and (name != "inside" or entry.pretrained)
-        return await self._about(entry, job, small)
+        return await self.about(entry, job, small)
 
     async def beam(self, visitor: str, entry: Entry, source: str, width: int) -> Any:
         job = Job(visitor, "s2s.engine.inspection:beam", (source, width), advice=SHORTER_INPUT)
         self._weigh(job, _look_seconds(entry, [source], width + 1))
-        return await self._about(entry, job, len(source) <= SHORT_INPUT)
+        return await self.about(entry, job, len(source) <= SHORT_INPUT)
 
     async def failures(self, visitor: str, entry: Entry) -> Any:
         job = self._on_held_out(visitor, entry, "failures")
         job.quick = entry.pretrained
-        return await self._about(entry, job)
+        return await self.about(entry, job)
 
     async def test(
         self,
@@ -74,7 +74,7 @@ class Questions:
         settings, rows = entry.settings, None if every_row else ROWS_KEPT
         task, run = settings.task_spec, trained(entry)
         if not task.longest_trained:
-            return await self._about(
+            return await self.about(
                 entry, self._on_held_out(visitor, entry, "on_held_out", rows), not every_row
             )
         counts = {length: count or evaluation.sequences_at(length) for length in lengths}
@@ -90,7 +90,7 @@ class Questions:
         for part in parts:
             job = Job(visitor, "s2s.server.jobs:at_lengths", (part, count, rows), advice=SMALLER_TEST)
             job.turn_seconds = seconds(max(part), 1)
-            groups += await self._about(entry, job, not every_row)
+            groups += await self.about(entry, job, not every_row)
         return Evaluation(task.grouped_by, tuple(groups), evaluation.trained_range(run))
 
     async def preview(self, visitor: str, file: PairsFile) -> Preview:
@@ -143,7 +143,7 @@ class Questions:
         job.turn_seconds = sequence + _loading_seconds(entry)
         return job
 
-    async def _about(self, entry: Entry, job: Job, remember: bool = True) -> Any:
+    async def about(self, entry: Entry, job: Job, remember: bool = True) -> Any:
         """Ask, with the run put before the job's other arguments."""
         run = trained(entry)
         version = (entry.owner, entry.id, entry.created, run.step, run.ending)

@@ -144,7 +144,9 @@ class Training:
             until = entry.until * run.steps_per_epoch if run and entry.until else None
             if run and entry.slow:
                 until = min(until or run.last_step, plan.next_point(run))
-            job = Job(entry.payer, "s2s.server.jobs:train", (entry.settings, run, entry.pairs, until))
+            job = Job(
+                entry.payer, "s2s.server.jobs:train", (entry.settings, run, entry.pairs, until, entry.input)
+            )
             job.shape, job.seconds_left = shape_of(entry.settings, entry.pairs), entry.seconds_left(self.pace)
             if run and entry.slow and not run.tally:
                 job.not_before += SLOW_MOTION_SECONDS

@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from s2s.export import tables
 from s2s.server.lab import Lab
-from s2s.ui import current, pairs_panel
+from s2s.ui import current, pairs_panel, stage
 from s2s.ui.links import PRESENT, Links
 from s2s.ui.page import File, Page, html
 from s2s.ui.tabs import generalise, inspect, lesson, runs
@@ -23,6 +23,8 @@ from s2s.views.markup import note, tag
 STATIC = Path(__file__).parent / "static"
 TITLE = "Seq2Seq Lab"
 FIRST_SCRIPT = "exchange.js"  # the others add to it
+# These cannot be nested, as the other styles are.
+KEYFRAMES = "@keyframes appear {from {opacity: 0}} @keyframes travel {from {translate: var(--dx) var(--dy)}}"
 
 
 class Site(NamedTuple):
@@ -61,6 +63,7 @@ def build(lab: Lab) -> Site:
     page.on_download("table", _table)
     current.wire(page)
     pairs_panel.wire(page)
+    stage.wire(page)
     Links(page, train, compare)
     return Site(blocks, page.routes, _appearance())
 
@@ -71,7 +74,18 @@ def _heading() -> str:
         if runs.on_a_space()
         else "Train a model in seconds, find where it fails, and see why."
     )
-    return tag("header", tag("h1", TITLE), note(about), button("Copy link", "link", kind="small"))
+    keys = (
+        tag("button.small", tag("kbd", move[0].upper()), move.capitalize(), type="button", data_move=move)
+        for move in ("train", "play", "next", "controls")
+    )
+    return tag(
+        "header",
+        tag("h1", TITLE),
+        note(about),
+        tag("span.presenting", *keys, button("Stop presenting", PRESENT, False, "small")),
+        button("Present", PRESENT, True, "small not-presenting"),
+        button("Copy link", "link", kind="small"),
+    )
 
 
 def _table(_: Visit, rows: list[list[Any]]) -> File:
@@ -90,5 +104,5 @@ def _appearance() -> dict[str, Any]:
         "".join(p.read_text("utf-8") for p in paths) for paths in (scripts, sorted(STATIC.glob("*.css")))
     )
     # Gradio would rewrite styles that it was given. Nested in its container, these outweigh its own.
-    style = f".gradio-container.gradio-container {{ {style} }} @keyframes appear {{ from {{ opacity: 0 }} }}"
+    style = f".gradio-container.gradio-container {{ {style} }}{KEYFRAMES}"
     return {"theme": theme, "head": f"<style>{style}</style><script>{script}lab.start();</script>"}

@@ -11,7 +11,9 @@ _LOW = "₁₂₃"
 
 
 def model_card(model: Architecture, task: str) -> Markup:
-    return tag("div.model", diagram(model), tag("p", model.summary), note(model.note(task)))
+    return tag(
+        "div.model", "" if model.own else diagram(model), tag("p", model.summary), note(model.note(task))
+    )
 
 
 def diagram(model: Architecture) -> Markup:

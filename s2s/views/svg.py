@@ -1,14 +1,17 @@
 """Charts as inline SVG: a fraction of a millisecond each, so they can stream to a whole class."""
 
+import json
 import math
 from collections.abc import Callable
 
 from markupsafe import Markup
 
+from s2s.data.metrics import percent
 from s2s.experiments.charts import COLOURS, Chart, Series, round_ticks, x_ticks
 from s2s.views.markup import explained, join, note, tag
 
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 440, 226, 48, 14, 10, 42
+LEFT, RIGHT, TOP, BOTTOM = 48, 14, 10, 42
+USUAL, SMALL, WIDE = (440, 226), (300, 158), (460, 150)  # width and height
 SLANTED_ROOM = 62
 MOST_POINTS, MOST_MARKERS = 250, 30
 # Each colour has a marker of its own, so series differ in more than colour.
@@ -27,10 +30,10 @@ def charts(*several: Chart) -> Markup:
     return tag("div.columns.charts", *map(draw, several))
 
 
-def draw(chart: Chart) -> Markup:
+def draw(chart: Chart, size: tuple[int, int] = USUAL) -> Markup:
     slanted = sum(map(len, chart.categories)) > 44
-    left, height = LEFT + 30 * slanted, HEIGHT + SLANTED_ROOM * slanted
-    floor, (low, high) = HEIGHT - BOTTOM, chart.span
+    left, width, height = LEFT + 30 * slanted, size[0], size[1] + SLANTED_ROOM * slanted
+    floor, (low, high) = size[1] - BOTTOM, chart.span
     warp: Scale = math.log if chart.logarithmic else float
     y_ticks = (
         [0, 0.25, 0.5, 0.75, 1]
@@ -40,7 +43,7 @@ def draw(chart: Chart) -> Markup:
 
     def x_at(x: float) -> float:
         return left + (warp(min(max(x, low), high)) - warp(low)) / (warp(high) - warp(low)) * (
-            WIDTH - left - RIGHT
+            width - left - RIGHT
         )
 
     def y_at(y: float) -> float:
@@ -54,16 +57,19 @@ def draw(chart: Chart) -> Markup:
         )
     for y in y_ticks:
         label = f"{y:.0%}" if chart.share else f"{y:g}"
-        parts.append(f'<path class="grid" d="M{left} {y_at(y):.0f}H{WIDTH - RIGHT}"/>')
+        parts.append(f'<path class="grid" d="M{left} {y_at(y):.0f}H{width - RIGHT}"/>')
         parts.append(f'<text x="{left - 7}" y="{y_at(y) + 5:.0f}" text-anchor="end">{label}</text>')
-    for x, name in x_ticks(chart):
+    for x, name in x_ticks(chart)[:: 1 + (size == SMALL and len(x_ticks(chart)) > 7)]:
         place = f"translate({x_at(x):.0f} {floor + 19})" + " rotate(-30) scale(.85)" * slanted
         parts.append(tag("text", name, transform=place, text_anchor="end" if slanted else "middle"))
     if not slanted:
-        parts.append(tag("text", chart.x_title, x=(left + WIDTH) // 2, y=height - 4, text_anchor="middle"))
+        parts.append(tag("text", chart.x_title, x=(left + width) // 2, y=height - 4, text_anchor="middle"))
     parts += [_series(chart, series, x_at, y_at) for series in chart.series if series.x]
+    if chart.timed:  # the player moves this, and fades what lies after it
+        cursor = tag("rect", height=floor + 4), tag("path", d=f"M0 {TOP - 4}V{floor}")
+        parts.append(tag("g.cursor", *cursor, data_axis=f"{left} {width - RIGHT} {high}"))
     picture = tag(
-        "svg", Markup("".join(parts)), viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=chart.title
+        "svg", Markup("".join(parts)), viewBox=f"0 0 {width} {height}", role="img", aria_label=chart.title
     )
     return tag(
         "figure.chart", tag("figcaption", explained(chart.title)), picture, _legend(chart), note(chart.note)
@@ -91,6 +97,19 @@ def _series(chart: Chart, series: Series, x_at: Scale, y_at: Scale) -> str:
     return f'<g class="c{series.colour % len(COLOURS)}">{"".join(parts)}</g>'
 
 
+def _readings(chart: Chart, series: Series) -> Markup:
+    """A timed series' latest value, and every earlier one for the player. Several seeds have no one value."""
+    if (
+        not chart.timed
+        or not series.x
+        or sum(each.colour == series.colour and not each.dashed for each in chart.series) > 1
+    ):
+        return Markup()
+    texts = [percent(y) if chart.share else f"{y:.3f}" for y in series.y]
+    readings = [(round(x, 4), text) for x, text in zip(series.x, texts, strict=True)]
+    return tag("b", texts[-1], data_readings=json.dumps(readings, separators=(",", ":")))
+
+
 def _legend(chart: Chart) -> Markup:
     keys = []
     for series in filter(lambda each: each.label, chart.series):
@@ -101,7 +120,12 @@ def _legend(chart: Chart) -> Markup:
         )
         line = Markup(f'<path class="line{" dashed" * series.dashed}" d="M0 6h26"/>{marker}')
         keys.append(
-            tag("span", tag(f"svg.c{series.colour % len(COLOURS)}", line, viewBox="0 0 26 12"), series.label)
+            tag(
+                "span",
+                tag(f"svg.c{series.colour % len(COLOURS)}", line, viewBox="0 0 26 12"),
+                series.label,
+                _readings(chart, series),
+            )
         )
     if chart.shaded:
         keys.append(tag("span", tag("i.swatch"), "trained lengths"))

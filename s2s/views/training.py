@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from s2s.config.settings import Settings
 from s2s.data.insights import Answer
 from s2s.data.metrics import token_hits
 from s2s.data.vocabulary import MARKS, PAD
-from s2s.experiments.charts import Chart
 from s2s.experiments.plots import curves
 from s2s.runs import summary
 from s2s.runs.defaults import recipe_of
@@ -27,21 +25,19 @@ _DECODER_IS_FED = {
 }
 
 
-def blank(settings: Settings) -> Markup:
-    """The axes, before there is anything to draw on them."""
-    span = (0, settings.epochs)
-    return svg.charts(Chart("Accuracy", "epoch", [], x_range=span), Chart("Loss", "epoch", [], False, span))
+def answering_frame(run: Run) -> Frame:
+    """A run that keeps its best epoch answers with that one, so its examples should be of that epoch too."""
+    return min(run.frames, key=lambda each: abs(each.epoch - run.answering_epoch))
 
 
 def live(run: Run, run_id: str = "") -> Markup:
-    if not run.frames:
-        return svg.charts(*curves(run))
-    # A run that keeps its best epoch answers with that one, so its examples should be of that epoch too.
-    frame = min(run.frames, key=lambda each: abs(each.epoch - run.answering_epoch))
-    return join(
-        svg.charts(*curves(run)),
-        section(f"Held-out examples at epoch {frame.epoch:.3g}", examples(run, frame, run_id)),
+    frame = answering_frame(run) if run.frames else None
+    answers = (
+        section(f"Held-out examples at epoch {frame.epoch:.3g}", examples(run, frame, run_id))
+        if frame
+        else ""
     )
+    return join(svg.charts(*curves(run)), answers)
 
 
 def examples(run: Run, frame: Frame, run_id: str = "") -> Markup:

@@ -1,6 +1,7 @@
 """The Train tab."""
 
 import asyncio
+import contextlib
 from typing import Any
 
 import gradio as gr
@@ -16,19 +17,18 @@ from s2s.runs import estimate
 from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.questions import trained
-from s2s.tasks import OwnPairs
+from s2s.tasks import OwnPairs, Task
 from s2s.ui import pairs_panel, stage
 from s2s.ui.current import current_run, make_current
 from s2s.ui.form import SLIDERS, Form, nearest_valid
-from s2s.ui.page import File, Page
+from s2s.ui.page import File, Page, plain
 from s2s.ui.run_buttons import RunButtons, unfinished
 from s2s.ui.status import describe, expected
 from s2s.ui.visit import Visit
 from s2s.views import controls, training
 from s2s.views.markup import error, join, note, status, tag
 
-SLOW = "train.slow"
-SETTLED_SECONDS = 0.35  # a slider that has rested this long is worth compiling for
+SLOW, TYPED = "train.slow", "train.typed"
 
 
 class TrainTab:
@@ -46,14 +46,14 @@ class TrainTab:
             with gr.Column(min_width=300, elem_classes="results"):
                 page.view("pairs", self._pairs)
                 page.view("status", _status)
-                page.view("input", stage.input_box, "toolbar")
+                page.view("input", self._input, "inline")
+                page.view("answer", self._answer)
                 page.view("stage", self._stage)
-                page.view("answer", stage.answer)
-                page.view("details", _details)
+                page.view("details", _details, "details")
         page.on("train", self._train)
         page.on("train.one_epoch", self._one_epoch)
         page.on(SLOW, _slow)
-        page.remember(stage.TYPED)
+        page.on(TYPED, self._type)
         page.on_download("train.download", _file)
 
     def open(self, visit: Visit, entry: Entry) -> None:
@@ -116,15 +116,59 @@ class TrainTab:
         own = self.form.chosen(visit).get("task") == OwnPairs.name
         return await pairs_panel.draw(visit, "train") if own else Markup()
 
+    def _task(self, visit: Visit) -> Task:
+        entry = current_run(visit)
+        return (entry.settings if entry else nearest_valid(self.form.chosen(visit))).task_spec
+
+    def _typed(self, visit: Visit) -> str:
+        return visit.mapping(TYPED).get(self._task(visit).name, "").strip()
+
+    def _type(self, visit: Visit, text: object) -> None:
+        """It is kept with the task that it was typed for, so that another task starts with an example."""
+        visit.set(TYPED, {self._task(visit).name: plain(text)})
+        for entry in unfinished(_shown(visit)):
+            entry.input = self._source(visit, entry.settings)
+
+    def _source(self, visit: Visit, settings: Settings) -> str:
+        """What a run's pictures should be of; empty for a held-out example."""
+        with contextlib.suppress(Refusal):
+            return settings.task_spec.parse_all(visit.mapping(TYPED).get(settings.task, ""))[0]
+        return ""
+
+    def _input(self, visit: Visit) -> Markup:
+        example = self._task(visit).example
+        hint = f"such as {example}" if example else "a source like those in your pairs"
+        return controls.row(controls.ask("Try your own input", TYPED, self._typed(visit), "Predict", hint))
+
     async def _stage(self, visit: Visit) -> Markup:
-        if entry := current_run(visit):
-            return await stage.of_run(visit, entry)
-        return await stage.untrained(visit, await self._displayed(visit))
+        entry = current_run(visit)
+        if entry and entry.run:
+            return await stage.of_runs(
+                visit, [("", entry)], self._source(visit, entry.settings), plots.curves(entry.run)
+            )
+        if entry:
+            return await stage.of_runs(visit, [], "", plots.blank_curves(entry.settings.epochs))
+        try:
+            settings, file, facts = await self._settle(visit)
+            self.lab.limits.check_run(settings, facts)
+        except Refusal:  # the form says why
+            return Markup()
+        return await stage.untrained(visit, settings, file, self._source(visit, settings))
+
+    async def _answer(self, visit: Visit) -> Markup:
+        entry, typed = current_run(visit), self._typed(visit)
+        if typed:
+            self._task(visit).parse_all(typed)  # which says what is wrong with it
+        if not (typed and entry and entry.run) or entry.busy:
+            return Markup()
+        return training.tried(
+            entry.run, await self.lab.questions.answers(visit.visitor, entry, typed), entry.id
+        )
 
     def _prepare_soon(self, visitor: str, settings: Settings) -> None:
         async def prepare() -> None:
             for _ in range(20):
-                await asyncio.sleep(SETTLED_SECONDS)
+                await asyncio.sleep(stage.SETTLED_SECONDS)
                 if self.lab.prepare(settings):
                     break
             del self._preparing[visitor]
@@ -138,7 +182,9 @@ class TrainTab:
         settings, file, facts = await self._settle(visit)
         # This page's last run leaves the screen, and keeps what it has learned. Another page's goes on.
         leaving = [entry for entry in visit.page.started if entry.active and entry.owner and not entry.group]
-        (entry,) = self.lab.start(visit.visitor, [settings], file, facts, slow, one_epoch, leaving)
+        (entry,) = self.lab.start(
+            visit.visitor, [settings], file, facts, slow, one_epoch, leaving, self._source(visit, settings)
+        )
         visit.page.started.add(entry)
         make_current(visit, entry.id)
         visit.set(pairs_panel.FOLDED, True)

@@ -1,0 +1,137 @@
+// Plays a stage, from the data that came with it: through training time, or through one answer.
+{
+  const MOMENT_MS = 170;
+  const TOKEN_MS = 900;
+  const NARROWEST = 270;
+  const players = new WeakMap();
+  let playWhenReady = false;
+
+  class Player {
+    forced = false;
+
+    constructor(stage) {
+      this.stage = stage;
+      let width;
+      new ResizeObserver(() => width !== (width = stage.clientWidth) && width && this.draw()).observe(stage);
+    }
+
+    load() {
+      if (this.loaded === (this.loaded = this.stage.dataset.show) && this.part(".networks").hasChildNodes()) return;
+      const before = this.show?.key + this.epochs;
+      this.show = JSON.parse(this.loaded);
+      const epochs = this.show.films.flatMap((film) => film.moments.map((moment) => moment.epoch));
+      this.epochs = [...new Set(epochs)].sort((a, b) => a - b);
+      if (before !== this.show.key + this.epochs) {
+        const distances = this.epochs.map((epoch) => Math.abs(epoch - this.show.restsAt));
+        Object.assign(this, { at: distances.indexOf(Math.min(...distances)), written: null, playing: null });
+      }
+      this.draw();
+      if (playWhenReady && this.epochs.length > 1) this.press("training");
+    }
+
+    part = (selector) => this.stage.querySelector(selector);
+    momentOf = (film) => film.moments.findLast((each) => each.epoch <= this.epochs[this.at]) ?? film.moments[0];
+
+    get tokens() {
+      const passes = this.show.films.map(this.momentOf).map((moment) => (this.forced && moment.forced) || moment.free);
+      return Math.max(...passes.map((pass) => pass.steps));
+    }
+
+    draw(travelling = false) {
+      const [{ films }, networks] = [this.show, this.part(".networks")];
+      if (!films.length || !networks.clientWidth) return;
+      const fitting = Math.max(1, Math.min(films.length, Math.floor(networks.clientWidth / NARROWEST)));
+      const across = Math.ceil(films.length / Math.ceil(films.length / fitting));
+      const width = Math.floor(networks.clientWidth / across) - 14 * (across > 1);
+      const how = { width, labelled: width > 480, forced: this.forced, written: this.written, travelling };
+      networks.style.setProperty("--across", across);
+      networks.innerHTML = films.map((film) => lab.network(film, this.momentOf(film), how)).join("");
+      const [examples, box] = [films[0].examples[this.momentOf(films[0]).examples], this.part(".held-out")];
+      if (films.length === 1 && (this.examples !== (this.examples = examples) || !box.hasChildNodes())) box.innerHTML = examples;
+      this.drawControls();
+      if (this.epochs.length > 1) this.moveCursor(this.epochs[this.at]);
+    }
+
+    drawControls() {
+      const epoch = this.epochs[this.at];
+      this.part("output").textContent = epoch ? `Epoch ${Number(epoch.toPrecision(3))}` : "Untrained";
+      Object.assign(this.part("[data-play=scrub]") ?? {}, { max: this.epochs.length - 1, value: this.at });
+      for (const button of this.stage.querySelectorAll("button[data-play=training], button[data-play=answer]")) {
+        button.ariaPressed = button.dataset.play === this.playing;
+      }
+      for (const button of this.stage.querySelectorAll("[data-feed]")) {
+        button.ariaPressed = (button.dataset.feed === "forced") === this.forced;
+      }
+      for (const reading of this.epochs.length > 1 ? this.stage.querySelectorAll("[data-readings]") : []) {
+        reading.textContent = JSON.parse(reading.dataset.readings).findLast(([x]) => x <= epoch + 1e-3)?.[1] ?? "–";
+      }
+    }
+
+    moveCursor(epoch) {
+      for (const cursor of this.stage.querySelectorAll(".cursor")) {
+        const [left, right, epochs] = cursor.dataset.axis.split(" ").map(Number);
+        const x = left + ((right - left) * epoch) / epochs;
+        cursor.setAttribute("transform", `translate(${x} 0)`);
+        cursor.firstChild.setAttribute("width", epoch < this.epochs.at(-1) ? right - x + 6 : 0);
+      }
+    }
+
+    scrub(at) {
+      Object.assign(this, { at, playing: null, written: null });
+      this.draw();
+    }
+
+    press(what) {
+      playWhenReady = false;
+      this.playing = what === "step" || this.playing === what ? null : what;
+      if (what === "step") return this.writeOne();
+      if (this.playing === "training") Object.assign(this, { at: this.at < this.epochs.length - 1 ? this.at : 0, written: null });
+      if (this.playing === "answer") this.writeOne();
+      else this.draw();
+      const [run, since] = [(this.run = {}), performance.now()];
+      this.since = since;
+      const tick = (now) => this.playing && this.run === run && (this.advance(now), requestAnimationFrame(tick));
+      requestAnimationFrame(tick);
+    }
+
+    writeOne() {
+      this.written = (this.written ?? Infinity) >= this.tokens ? 1 : this.written + 1;
+      if (this.written === this.tokens) this.playing = null;
+      this.draw(true);
+    }
+
+    // The picture shows only moments that were recorded. The cursor glides between them.
+    advance(now) {
+      const pace = this.playing === "training" ? MOMENT_MS : Math.min(TOKEN_MS, (10 * TOKEN_MS) / this.tokens);
+      const through = Math.max(0, (now - this.since) / pace);
+      if (through < 1) {
+        const [from, to] = this.epochs.slice(this.at);
+        return this.playing === "training" && this.moveCursor(from + (to - from) * through);
+      }
+      this.since = now;
+      if (this.playing === "answer") return this.writeOne();
+      if (++this.at === this.epochs.length - 1) this.playing = null;
+      this.draw();
+    }
+  }
+
+  lab.effects.play = () => (playWhenReady = true);
+
+  lab.afterDrawing.push(() => {
+    for (const stage of document.querySelectorAll(".stage")) {
+      if (!players.has(stage)) players.set(stage, new Player(stage));
+      players.get(stage).load();
+    }
+  });
+
+  addEventListener("input", ({ target }) => {
+    if (target.dataset?.play === "scrub") players.get(target.closest(".stage")).scrub(Number(target.value));
+  });
+
+  addEventListener("click", ({ target }) => {
+    const button = target.closest(".stage button:is([data-play], [data-feed]):not([data-do])");
+    const player = players.get(button?.closest(".stage"));
+    if (button?.dataset.play) player.press(button.dataset.play);
+    else if (button) Object.assign(player, { forced: button.dataset.feed === "forced" }).draw();
+  });
+}
