@@ -1,4 +1,4 @@
-"""The lab from Python: `train`, `load`, and the object that both return."""
+"""The lab from Python: `train`, `load` and `compare`, and the objects that they return."""
 
 import os
 import time
@@ -14,18 +14,22 @@ from s2s.data.dataset import Dataset
 from s2s.data.insights import Answer
 from s2s.data.metrics import Score, percent
 from s2s.errors import Refusal
-from s2s.experiments import evaluation, pretrained
-from s2s.experiments.evaluation import Evaluation
+from s2s.experiments import comparison, evaluation, plots, pretrained
+from s2s.export import display
+from s2s.export import runs as exports
+from s2s.export.display import Comparison, Evaluated
 from s2s.runs import own_code, runfile
-from s2s.runs.own_data import PairsGiven, for_run, held_out_part, settle
+from s2s.runs.own_data import READING, PairsGiven, for_run, held_out_part, settle, splits_of
 from s2s.runs.run import Run
 
 if TYPE_CHECKING:
     import keras
+    from matplotlib.figure import Figure
 
 # TensorFlow takes seconds to load, so the engine is imported only after the input has been checked.
 
 SLICE_SECONDS = 0.2
+MOST_SEEDS = 5
 Watcher = Callable[["Trained"], object]
 
 
@@ -40,6 +44,13 @@ class Trained:
             f", exact match {percent(self.score.exact_match)} of {self.score.count:,}" if self.score else ""
         )
         return f"<{self.settings.task}/{self.settings.model}, epoch {self.run.epoch:.3g}{score}>"
+
+    def _repr_html_(self) -> str:
+        return display.run_html(self.run)
+
+    def plot(self) -> "Figure":
+        """The curves of accuracy and loss."""
+        return display.figure_of(plots.curves(self.run))
 
     @property
     def settings(self) -> Settings:
@@ -87,7 +98,7 @@ class Trained:
 
     def evaluate(
         self, lengths: object = None, data: PairsGiven | None = None, beam: int | None = None, **reading: Any
-    ) -> Evaluation:
+    ) -> Evaluated:
         """On unseen inputs at these lengths, on a file of pairs, or else on what suits the task."""
         task, width = self.settings.task_spec, _width(beam)
         notes: tuple[str, ...] = ()
@@ -102,7 +113,7 @@ class Trained:
             from s2s.experiments import scoring
 
             groups = scoring.at_lengths(self.run, chosen, beam=width)
-            return Evaluation(task.grouped_by, groups, evaluation.trained_range(self.run))
+            return Evaluated(task.grouped_by, groups, evaluation.trained_range(self.run), run=self.run)
         elif self.data:
             pairs = self.data.sample()
         else:
@@ -110,7 +121,7 @@ class Trained:
         from s2s.experiments import scoring
 
         result = scoring.on_pairs(self.run, pairs, width)
-        return replace(result, notes=(*notes, *result.notes))
+        return Evaluated(**vars(replace(result, notes=(*notes, *result.notes))), run=self.run)
 
     def train(
         self,
@@ -139,6 +150,15 @@ class Trained:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """One safetensors file, which holds nothing of your own pairs but their vocabularies."""
         runfile.save(self.run.without_pairs(), file := Path(path).expanduser())
+        return file
+
+    def export(self, path: str | os.PathLike[str]) -> Path:
+        """As a .py script with its weights beside it, an .ipynb notebook or a .keras model."""
+        exports.check_destination(file := Path(path).expanduser())
+        from s2s.engine.network import network_of
+
+        network_of(self.run)  # refused if the code that would be written is not what trained this run
+        exports.write(self.run, file)
         return file
 
     def keras_model(self) -> "keras.Model":
@@ -192,6 +212,88 @@ def load_with(name_or_path: str | os.PathLike[str], code: runfile.Given) -> Trai
     raise Refusal(
         f"There is no file or pretrained run named {name_or_path}: `s2s list` shows the pretrained ones."
     )
+
+
+def compare(
+    models: Any = None,
+    *,
+    model: Any = None,
+    runs: Any = None,
+    seeds: int = 1,
+    vary: str | None = None,
+    values: Any = None,
+    try_: Any = None,
+    data: PairsGiven | None = None,
+    validation: PairsGiven | None = None,
+    watch: Watcher | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Train models side by side, or compare `runs` that exist. The names are the flags of `s2s compare`."""
+    asked = own_code.with_names({name: value for name, value in settings.items() if value is not None})
+    more = [own_code.register("model", each) for each in _several(model)]
+    if seeds not in range(1, MOST_SEEDS + 1):
+        raise Refusal(f"Seeds must be a whole number from 1 to {MOST_SEEDS}, not {seeds!r}.")
+    if vary is not None and vary not in [*comparison.VARIED]:
+        raise Refusal(f"The setting to vary must be {' or '.join(comparison.VARIED)}, not {vary!r}.")
+    if _several(values) and not vary:
+        raise Refusal("--values needs --vary, to say which setting takes them.")
+    typed = None if try_ is None else _typed(try_)
+    if given := _several(runs):
+        code = {"model": more, "task": [asked.pop("task")] if own_code.is_own(asked.get("task")) else []}
+        if asked or _several(models) or data or validation or vary or seeds > 1:
+            raise Refusal("--runs compares runs as they are, so it takes no models, settings or data.")
+        trained = [each if isinstance(each, Trained) else load_with(str(each), code) for each in given]
+        comparison.check_existing([each.settings for each in trained])
+    else:
+        examples = None
+        if data is not None or validation is not None:
+            settled, examples = settle(asked, data, validation)
+            asked = {n: v for n, v in asked.items() if n not in READING} | splits_of(settled)
+            asked["task"] = settled.task
+        names = [own_code.register("model", each) for each in _several(models, ",")]
+        usual = comparison.default_models(asked.get("task"))[: max(0, comparison.MOST - len(more))]
+        facts = examples.facts if examples else None
+        planned = comparison.plan(
+            [*(names or usual), *more], asked, int(seeds), vary, _typed(_several(values)), facts
+        )
+        if typed is not None:
+            planned[0].task_spec.parse(typed)  # before the training, not after it
+        # Every model is built before any is trained, so that a mistake in the last costs no waiting.
+        trained = [begin(each, examples or dataset.generate(each)) for each in planned]
+        for each in trained:
+            each.train(watch=watch)
+    labels = [
+        each.run.name or f"{n}. {each.settings.model}" if isinstance(each, Trained) else str(each)
+        for n, each in enumerate(given, 1)
+    ]
+    return _compared(trained, labels, vary, typed)
+
+
+def _compared(models: list[Trained], labels: list[str], varied: str | None, typed: str | None) -> Comparison:
+    """With labels each run stands by itself, and without them one model's seeds are taken together."""
+    runs, tests = [model.run for model in models], []
+    if runs[0].settings.task_spec.longest_trained and not varied:
+        lengths = evaluation.nearby_lengths(run.settings for run in runs)
+        tests = [model.evaluate(lengths).groups for model in models]
+    if labels:
+        contenders = comparison.each_by_itself(runs, labels, tests)
+    else:
+        contenders = comparison.over_seeds([run.settings for run in runs], runs, tests)
+    answers = [] if typed is None else [model.predict(typed) for model in models]
+    return Comparison(models, contenders, varied, tests, typed, answers)
+
+
+def _several(given: Any, separator: str = "") -> list[Any]:
+    """From nothing, one thing, or a list of them."""
+    items = (
+        []
+        if given is None
+        else given
+        if isinstance(given, Iterable) and not isinstance(given, str)
+        else [given]
+    )
+    parts = (each.split(separator) if separator and isinstance(each, str) else [each] for each in items)
+    return [part for some in parts for part in some if part != ""]
 
 
 def _width(beam: object) -> int | None:

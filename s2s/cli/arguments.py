@@ -97,6 +97,13 @@ def parser() -> Parser:
     _files(compare, "train on these pairs", validation=True)
     _settings(compare, without="model")
 
+    export = command("export", "export:export", "write a run as code that works without the lab")
+    export.add_argument("run", metavar="RUN", help=_RUN)
+    export.add_argument(
+        "--out", metavar="FILE", required=True, help="a script (.py), a notebook (.ipynb) or a model (.keras)"
+    )
+    _code(export)
+
     pairs = command("pairs", "listing:pairs", "print a file's pairs as they are read")
     pairs.add_argument("data", metavar="FILE")
     _reading(pairs)

@@ -3,13 +3,17 @@
 import io
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from s2s.experiments.charts import COLOURS, Chart, Heatmap, x_ticks
 from s2s.text import spelled
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MATPLOTLIB = threading.Lock()  # its settings and its font cache are shared by all threads
 _SYSTEM_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Nirmala UI", "Arial Unicode MS")
@@ -33,8 +37,32 @@ def _fonts() -> list[str]:
 
 
 def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
-    import matplotlib
+    return rendered(to_figure(figures, as_codes=format == "png"), format)
+
+
+def to_figure(figures: Sequence[Chart | Heatmap], as_codes: bool = True) -> "Figure":
     from matplotlib.figure import Figure
+
+    with _drawing():
+        figure = Figure((6 * len(figures), 5.6), layout="constrained")
+        for axes, each in zip(figure.subplots(1, len(figures), squeeze=False)[0], figures, strict=True):
+            axes.set_title(each.title, wrap=True)
+            if isinstance(each, Chart):
+                _chart(axes, each)
+            else:
+                _heatmap(axes, each, as_codes)
+    return figure
+
+
+def rendered(figure: "Figure", format: str, dpi: int = 150) -> bytes:
+    with _drawing():
+        figure.savefig(file := io.BytesIO(), format=format, dpi=dpi)
+    return file.getvalue()
+
+
+@contextmanager
+def _drawing() -> Iterator[None]:
+    import matplotlib
 
     # Text stays text in an SVG, so the viewer's fonts supply any letters that matplotlib's lack.
     with (
@@ -43,15 +71,7 @@ def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
         matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": False, "font.family": _fonts()}),
     ):
         warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure((6 * len(figures), 5.6), layout="constrained")
-        for axes, each in zip(figure.subplots(1, len(figures), squeeze=False)[0], figures, strict=True):
-            axes.set_title(each.title, wrap=True)
-            if isinstance(each, Chart):
-                _chart(axes, each)
-            else:
-                _heatmap(axes, each, as_codes=format == "png")
-        figure.savefig(file := io.BytesIO(), format=format, dpi=150)
-    return file.getvalue()
+        yield
 
 
 def _chart(axes: Any, chart: Chart) -> None:

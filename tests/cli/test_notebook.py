@@ -14,8 +14,7 @@ from s2s.errors import Refusal
 
 BEFORE = """
 import os, sys, types, matplotlib
-from s2s.cli.notebook import launch
-import s2s; s2s.launch = launch
+import s2s
 def state():
     return dict(os.environ), matplotlib.get_backend(), {"gradio", "keras"} & set(sys.modules)
 before = state()
