@@ -22,8 +22,11 @@ else:
     typed = " ".join(vocabulary.source[-3:])  # put a source of your own here
 print(typed, "→", reply(model, vocabulary, typed))"""
 
-LOOK = """import matplotlib.pyplot as plt
+LOOK = """import warnings
 
+import matplotlib.pyplot as plt
+
+warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is drawn as a box
 plt.rcParams["text.parse_math"] = False  # a token may hold a $
 source = task.parse(typed)
 ids, written = source_numbers(vocabulary, [source]), greedy(model, vocabulary, source)
@@ -38,6 +41,7 @@ else:
     logits = traced(model)(ids, fed)
 labels = [symbols[n] for n in written]
 chances = [float(keras.ops.softmax(logits[0, step])[n]) for step, n in enumerate(written)]
+print(*(f"{label} {chance:.0%}" for label, chance in zip(labels, chances)), sep=" | ")
 plt.bar(range(len(written)), chances)
 plt.xticks(range(len(written)), labels)
 plt.gca().set(title="How sure the model was of each token", ylabel="probability", ylim=(0, 1))

@@ -28,6 +28,7 @@ from s2s.engine.decoding import SPARE_STEPS
 from s2s.errors import Refusal
 from s2s.runs.plan import DECAY_SHARE, WARM_UP_STEPS
 from s2s.runs.summary import never_seen
+from s2s.text import MAX_TOKENS
 
 ARCHITECTURE = ...
 MARKS = ...  # numbered before the symbols
@@ -185,17 +186,17 @@ if GENERATED:
 else:
 
     def read_pairs(file):
+        quoting = csv.QUOTE_NONE if SEPARATOR == "\t" else csv.QUOTE_MINIMAL
         with open(file, encoding="utf-8-sig", newline="") as text:
-            quoting = csv.QUOTE_NONE if SEPARATOR == "\t" else csv.QUOTE_MINIMAL
-            rows = [
-                row
-                for row in csv.reader(text, delimiter=SEPARATOR, quoting=quoting)
-                if len(row) > max(COLUMNS)
-            ]
-        cells = [[row[column].strip() for column in COLUMNS] for row in rows[HEADER_ROWS:]]
-        return [
-            (task.parse(source), task.parse_target(target)) for source, target in cells if source and target
-        ]
+            rows = [row for row in csv.reader(text, delimiter=SEPARATOR, quoting=quoting) if row]
+        pairs = []
+        for row in [row for row in rows if len(row) > max(COLUMNS)][HEADER_ROWS:]:
+            source, target = (row[column] for column in COLUMNS)
+            lengths = len(task.source_tokens(source)), len(task.target_tokens(target))
+            if 0 < min(lengths) <= max(lengths) <= MAX_TOKENS:
+                pairs.append((task.parse(source), task.parse_target(target)))
+        print(f"{len(pairs):,} of the file's {len(rows):,} rows are pairs.", file=sys.stderr)
+        return pairs
 
 
 def split(pairs):

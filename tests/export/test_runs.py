@@ -21,6 +21,7 @@ from s2s.config.settings import SPECS
 from s2s.data import dataset
 from s2s.experiments import pretrained
 from s2s.export import notebook, runs
+from s2s.pairs import read_pairs_file
 from s2s.runs import own_code
 from s2s.runs.blueprint import source_of
 from s2s.tasks import TASKS
@@ -161,6 +162,18 @@ def test_the_scripts_split_is_the_labs(tried):
     numbers = [{frozenset(source.split("+")) for source, _ in side} for side in (training, held_out)]
     assert min(map(len, numbers)) > 20 and not numbers[0] & numbers[1]
     assert not dict(held_out).keys() & tried[0]["addition"].data.trained.keys()
+
+
+def test_the_script_reads_a_file_as_the_lab_did(tried, tmp_path):
+    exec(tried[1]["characters"].read_text("utf-8"), script := {"__name__": "imported"})
+    rows = ["source,target", '"a, b",가', "", "c,", "d" * 600 + ",노", " e  f ,\u1109\u1175"]
+    (path := tmp_path / "pairs.csv").write_text("\r\n".join(rows), "utf-8-sig", newline="")
+    pairs = read_pairs_file(str(path), source_split="characters")
+    assert (
+        script["read_pairs"](path)
+        == [("a, b", "가"), ("e f", "시")]
+        == [*zip(pairs.sources, pairs.targets, strict=True)]
+    )
 
 
 def test_no_pair_and_no_name_is_written_into_any_export(tried):
