@@ -47,7 +47,7 @@ async def of_runs(
     replaying, busy = visit.text(REPLAYED) == key, any(entry.busy for entry in entries)
     found = await asyncio.gather(*(_moments(visit, entry, source, replaying) for entry in entries))
     films = [
-        Film(trained(entry), moments[-1:] if busy else moments, name)
+        Film(trained(entry), moments, name)
         for (name, entry), moments in zip(named, found, strict=True)
         if moments
     ]
@@ -96,4 +96,9 @@ async def _moments(visit: Visit, entry: Entry, source: str, replaying: bool) -> 
         now = await pictures.now(visit.visitor, entry, source)
         examples = training.examples(run, training.answering_frame(run), entry.id) if frames else Markup()
         return [Moment(run.answering_epoch, now, examples)]
-    return [Moment(frame.epoch, picture, training.examples(run, frame, entry.id)) for frame, picture in shown]
+    # Inspect shows the weights that answer, so only their mistakes can be opened there.
+    opens = {training.answering_frame(run).epoch: entry.id} if frames and not entry.busy else {}
+    return [
+        Moment(frame.epoch, picture, training.examples(run, frame, opens.get(frame.epoch, "")))
+        for frame, picture in shown
+    ]

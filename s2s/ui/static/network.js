@@ -22,11 +22,12 @@
     return width ? Array.from({ length: count }, row) : null;
   }
 
-  // Cells of one shade share a path, so a picture has few elements however long its input is.
+  // Cells of one shade share a path, so a picture has few elements however long its input is. Shade
+  // follows the square root, or an untrained model's small states would not show.
   function heat(cells) {
     const paths = new Map();
     for (const [value, x, y, width, height] of cells) {
-      const shade = Math.round(SHADES * Math.max(-1, Math.min(1, value)));
+      const shade = Math.round(SHADES * Math.sign(value) * Math.sqrt(Math.min(1, Math.abs(value))));
       const d = `M${x.toFixed(1)} ${y.toFixed(1)}h${width.toFixed(1)}v${height.toFixed(2)}h-${width.toFixed(1)}z`;
       if (shade) paths.set(shade, (paths.get(shade) ?? "") + d);
     }
@@ -90,14 +91,21 @@
   function looks(weights, from, x, top, bottom) {
     const strongest = [...weights.entries()].sort((a, b) => b[1] - a[1]).slice(0, MOST_LINES);
     const line = ([n, weight]) => {
-      const [source, bend] = [from.x(n), (top + bottom) / 2];
-      const d = `M${source} ${top}C${source} ${bend} ${x} ${bend} ${x} ${bottom}`;
+      const source = from.x(n);
+      const d = `M${source} ${top}L${x} ${bottom}`;
       const glow = el("rect", { x: source - from.box / 2 - 2, y: 0, width: from.box + 4, height: top + 1, rx: 6, opacity: 0.1 + 0.5 * weight });
       const figure = from.pitch < ROOMY ? "" : text(source, top + 14, percent(weight));
-      const width = 1 + weight * Math.min(6, from.pitch / 4);
+      const width = 0.8 + weight * Math.min(3.5, from.pitch / 8);
       return el("path", { class: "look", d, opacity: 0.12 + 0.88 * weight, "stroke-width": width, "data-from": `${n}`, "data-weight": weight }) + el("g", { class: "lit" }, glow + figure);
     };
     return strongest.filter(([, weight]) => weight >= Math.min(0.03, 0.5 / weights.length)).map(line).join("");
+  }
+
+  // The same weights as a map, a row for each output. An alignment shows in it as a line.
+  function map(attention, shown, [x, y, side]) {
+    const [wide, tall] = [side / attention[0].length, side / attention.length];
+    const cells = attention.slice(0, shown).flatMap((row, t) => row.map((w, s) => [w * w, x + s * wide, y + t * tall, wide, tall]));
+    return el("g", { class: "map" }, el("rect", { class: "well", x, y, width: side, height: side }) + heat(cells));
   }
 
   // A small vocabulary gives each symbol a row of its own, and a large one shows the likeliest few.
@@ -132,13 +140,13 @@
     const [symbols, shares] = [rows(pass.symbols, Uint16Array, pass.steps, 1), rows(pass.shares, Uint16Array, pass.steps, steps.share)];
     const attention = rows(pass.attention, Uint8Array, pass.steps, 1 / 255);
     const [chosen, shown] = [symbols.map(([best]) => best), Math.min(written ?? pass.steps, pass.steps)];
-    const [gutter, readsTokens] = [labelled ? 100 : 14, ["truth", "own"].includes(model.feed)];
+    const [gutter, readsTokens] = [labelled ? 104 : 14, ["truth", "own"].includes(model.feed)];
     const [from, to] = [columns(film.source.length, gutter, width), columns(pass.steps, gutter, width)];
     const decodes = model.link !== "position";
-    const strip = labelled ? 52 : 34;
+    const [strip, gap] = labelled ? (attention ? [40, 96] : [52, 70]) : [32, 62];
     const foot = labelled ? 352 : 300;
     const encoder = [29, decodes ? strip : 2.4 * strip];
-    const [under, fedAt] = [encoder[0] + encoder[1], encoder[0] + encoder[1] + strip + 18];
+    const [under, fedAt] = [encoder[0] + encoder[1], encoder[0] + encoder[1] + gap];
     const decoder = [fedAt + 15, strip];
     const oddsAt = (decodes ? decoder[0] + strip : under) + 6;
     const [odds, outputAt] = [[oddsAt, foot - 46 - oddsAt], foot - 29];
@@ -165,17 +173,27 @@
       return el("g", { class: "step", tabindex: "0", role: "img", "aria-label": about, "data-tip": about }, parts.join(""));
     };
 
+    const states = "Each stripe is one unit of the top layer, for a sample of them: blue above zero, orange below.";
+    const between = attention
+      ? [under + 11, "Attention", "How much each output looks at each input. Point at a step to see its own."]
+      : [(under + fedAt) / 2 - 2, moment.context ? "Handed over" : "", "All that the decoder is told about the input."];
+    const decoding = [
+      between,
+      [fedAt + 4, forced && readsTokens ? "Fed the truth" : "Fed", "What each step of the decoder is given to read."],
+      [decoder[0] + strip / 2 + 4, "Decoder", states],
+    ];
     const names = [
-      [16, "Input"],
-      [encoder[0] + encoder[1] / 2 + 4, decodes ? "Encoder" : "Reader"],
-      ...(decodes ? [[(under + fedAt) / 2 - 2, attention ? "Attention" : moment.context ? "Handed over" : ""], [fedAt + 4, forced && readsTokens ? "Fed the truth" : "Fed"], [decoder[0] + strip / 2 + 4, "Decoder"]] : []),
-      [odds[0] + odds[1] / 2 + 4, "Probability"],
-      [outputAt + 4, pass.steps === steps.most ? `First ${steps.most} out` : "Output"],
+      [17, "Input", "The source, a token at a time."],
+      [encoder[0] + encoder[1] / 2 + 2, decodes ? "Encoder" : "Reader", states],
+      ...(decodes ? decoding : []),
+      [odds[0] + odds[1] / 2 + 4, "Probability", "How likely the model finds each token at this step."],
+      [outputAt + 4, pass.steps === steps.most ? `First ${steps.most} out` : "Output", "The likeliest token at each step."],
     ];
     const whole = symbols[0].length === film.symbols;
     const rowName = (symbol) => text(to.x(0) - to.box / 2 - 3, odds[0] + ((symbol + 0.5) * odds[1]) / film.symbols + 3, film.tokens[symbol][1].replace(/^<(.*)>$/, "$1"), "symbol");
     const parts = [
-      labelled ? names.map(([y, name]) => text(0, y, name, "name")).join("") : "",
+      labelled ? names.map(([y, name, tip]) => el("text", { y, class: "name", "data-tip": tip }, name)).join("") : "",
+      labelled && attention ? map(attention, shown, [0, under + 17, gap - 28]) : "",
       whole ? symbols[0].map(rowName).join("") : "",
       film.source.map((label, n) => chip(from, n, 13, label, "source")).join(""),
       layer(from, rows(moment.encoder, Int8Array, from.count, steps.state), encoder, "encoder", model),

@@ -211,7 +211,8 @@ def _slow(visit: Visit, ticked: object) -> None:
 def _status(visit: Visit) -> Markup:
     if not (entry := current_run(visit)):
         return status(
-            "This network has not been trained yet, so it only guesses. Press Train to watch it learn."
+            "Press Train to watch this network learn.",
+            about=tag("span.about", tag("span.note", "Its weights are still random, so it can only guess.")),
         )
     steps = []
     if entry.run and entry.run.score:
