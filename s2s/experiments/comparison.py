@@ -170,19 +170,27 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
 
 
 def _as_planned(contenders: Sequence[Contender]) -> bool:
-    """Whether every run that has ended took just the epochs of its settings."""
-    ended = [run for each in contenders for run in each.runs if run.ending]
-    return all(run.epoch == run.settings.epochs for run in ended)
+    """Whether every run that has ended took just the epochs of its settings, and no seed was left out."""
+    runs = [run for each in contenders for run in each.runs]
+    if all(run.ending for run in runs) and any(len(each.runs) < each.seeds for each in contenders):
+        return False
+    return all(run.epoch == run.settings.epochs for run in runs if run.ending)
 
 
-def verdict(contenders: Sequence[Contender], varied: str | None = None) -> str:
-    """A winner needs several seeds, each of them clearly above every seed of the others."""
+def verdict(contenders: Sequence[Contender], varied: str | None = None, missing: Sequence[str] = ()) -> str:
+    """A winner needs several seeds, each of them clearly above every seed of all the others planned."""
     if not all(run.ending for each in contenders for run in each.runs):
         return ""
     seeds = {each.seeds for each in contenders}
     brackets = "95% intervals" if seeds == {1} else "the lowest and highest seed"
-    if not all(each.finished for each in contenders):
-        return f"Brackets hold {brackets}. Not every run reached its end, so no winner is named."
+    if missing or not all(each.finished for each in contenders):
+        sentences = [
+            f"Brackets hold {brackets}." * any(each.complete for each in contenders),
+            "A score needs all of its seeds." * any(c.seeds > 1 and not c.complete for c in contenders),
+            f"There is no run of {' or of '.join(missing)}." * bool(missing),
+            "Not every run has reached its end, so no winner is named.",
+        ]
+        return " ".join(filter(None, sentences))
     if varied:
         return f"Brackets hold {brackets}."
     if seeds == {1}:
@@ -202,7 +210,8 @@ def verdict(contenders: Sequence[Contender], varied: str | None = None) -> str:
 
 
 def differences_sentence(contenders: Sequence[Contender], varied: str | None = None) -> str:
-    firsts = [each.runs[0] for each in contenders]
+    if len(firsts := [each.runs[0] for each in contenders]) < FEWEST:
+        return ""
     parts = []
     for name in differences(run.settings for run in firsts):
         if name != varied and not (varied and name == "learning_rate"):
@@ -211,7 +220,7 @@ def differences_sentence(contenders: Sequence[Contender], varied: str | None = N
             parts.append(f"{SPECS[name].label.lower()} ({', '.join(words)})")
     if len({run.facts.file_digest for run in firsts}) > 1:
         parts.append("the pairs that they were given")
-    if not _as_planned(contenders):
+    if not _as_planned(contenders) and len({each.epochs for each in contenders}) > 1:
         parts.append("the epochs really trained")
     if varied:
         also = f" They also differ in {'; '.join(parts)}." if parts else ""
@@ -233,16 +242,26 @@ def over_seeds(
     planned: Sequence[Settings], runs: Sequence[Run | None], tests: Sequence[tuple[Group, ...]] = ()
 ) -> list[Contender]:
     """The runs of a plan, gathered over seeds. None stands for a run that has not begun."""
-    varied = varied_in(planned)
-    rows: dict[str, list[int]] = {}
-    for row, settings in enumerate(planned):
-        detail = f", {varied} {getattr(settings, varied)}" if varied else ""
-        rows.setdefault(settings.model + detail, []).append(row)
     return [
         Contender(label, begun, tuple(tests[n] for n in own if tests), len(own))
-        for label, own in rows.items()
+        for label, own in _places(planned).items()
         if (begun := tuple(run for n in own if (run := runs[n])))
     ]
+
+
+def missing(planned: Sequence[Settings], contenders: Sequence[Contender]) -> list[str]:
+    """The labels of those that were planned, and have no run at all."""
+    return [label for label in _places(planned) if all(label != each.label for each in contenders)]
+
+
+def _places(planned: Sequence[Settings]) -> dict[str, list[int]]:
+    """Where each contender's runs are in a plan, by its label."""
+    varied = varied_in(planned)
+    places: dict[str, list[int]] = {}
+    for place, settings in enumerate(planned):
+        detail = f", {varied} {getattr(settings, varied)}" if varied else ""
+        places.setdefault(settings.model + detail, []).append(place)
+    return places
 
 
 def varied_in(planned: Sequence[Settings]) -> str | None:

@@ -2,9 +2,10 @@
 default is displayed and never read back.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 
 from s2s.config.catalogue import MODELS
@@ -28,8 +29,11 @@ _KEPT_BY = {"recipe": ("seed",), "task": ("model", "seed")}
 
 
 class Form:
-    def __init__(self, page: Page, name: str) -> None:
-        self.name, self.key = name, f"{name}.chosen"
+    def __init__(
+        self, page: Page, name: str, left_out: Callable[[Visit], Collection[str]] = lambda _: ()
+    ) -> None:
+        """`left_out` names the settings that something else decides for now."""
+        self.name, self.key, self._left_out = name, f"{name}.chosen", left_out
         for setting in ("recipe", *SPECS):
             page.on(self._event(setting), lambda v, value, s=setting: self.choose(v, s, value))  # type: ignore[misc]
         page.on(f"{name}.default", lambda visit, setting: self.choose(visit, str(setting), ""))
@@ -46,17 +50,15 @@ class Form:
         if name == "recipe" and text == CHANGED:
             return
         if name in _KEPT_BY:
-            kept = (
-                ("seed",) if text == OwnPairs.name else _KEPT_BY[name]
-            )  # pairs have a tuned model of their own
+            # Pairs have a tuned model of their own.
+            kept = ("seed",) if text == OwnPairs.name else _KEPT_BY[name]
             chosen = {each: chosen[each] for each in kept if each in chosen}
         elif name in ("length", "min_length"):
             chosen = _one_shortest_length(chosen, name, text)
         chosen.pop(name, None)
-        visit.set(
-            self.key,
-            chosen | ({name: text} if text.strip() not in ("", NO_RECIPE * (name == "recipe")) else {}),
-        )
+        if text.strip() and (name, text) != ("recipe", NO_RECIPE):
+            chosen[name] = text
+        visit.set(self.key, chosen)
 
     def _reset(self, visit: Visit, _: object) -> None:
         shown = nearest_valid(chosen := self.chosen(visit))
@@ -69,8 +71,11 @@ class Form:
         """What was chosen, checked. A choice that is not on screen, since it does not apply, has no say."""
         chosen = self.chosen(visit)
         shown = [nearest_valid(chosen | {"model": model}) for model in models] or [nearest_valid(chosen)]
-        applying = {"recipe", *(name for settings in shown for name in settings.applied())}
+        applying = {"recipe", *self._applying(visit, shown)}
         return read_in_page({name: text for name, text in chosen.items() if name in applying})
+
+    def _applying(self, visit: Visit, planned: Sequence[Settings]) -> set[str]:
+        return {name for settings in planned for name in settings.applied()} - {*self._left_out(visit)}
 
     def main(self, visit: Visit, planned: Sequence[Settings], name: str) -> Markup:
         """The task or the model, or a slider."""
@@ -79,14 +84,14 @@ class Form:
         if name in ("task", "model"):
             choices = task_choices() if name == "task" else model_choices()
             return controls.field(spec.label, event, controls.select(event, choices, text))
-        if name not in planned[0].applied():
+        if name not in self._applying(visit, planned):
             return tag("div", hidden=True)
         high = planned[0].task_spec.longest_trained if name == "length" else page_high(name)
         position = high if text.isdecimal() and float(text) > high else getattr(planned[0], name)
         return controls.slider(spec.label, event, text, position, spec.low, high, self._undo(chosen, name))
 
     def more(self, visit: Visit, planned: Sequence[Settings]) -> Markup:
-        chosen, applying = self.chosen(visit), {name for settings in planned for name in settings.applied()}
+        chosen, applying = self.chosen(visit), self._applying(visit, planned)
         fields = []
         for name in MORE:  # all of them, so that each keeps its place, and the focus, as others come and go
             spec, event, default = SPECS[name], self._event(name), _displayed(planned, name)
@@ -121,7 +126,7 @@ class Form:
 
     def others_chosen(self, visit: Visit, planned: Sequence[Settings]) -> Markup:
         """So that no choice hides behind the fold."""
-        chosen, applying = self.chosen(visit), {name for settings in planned for name in settings.applied()}
+        chosen, applying = self.chosen(visit), self._applying(visit, planned)
         own = [f"{SPECS[n].label.lower()} {chosen[n]}" for n in MORE if n in chosen and n in applying]
         recipe = [f"the recipe {chosen['recipe']}"] if "recipe" in chosen else []
         return note(f"Also set: {', '.join(recipe + own)}.") if recipe or own else Markup()
@@ -144,9 +149,15 @@ def model_choices() -> dict[str, Any]:
 
 
 def nearest_valid(chosen: Mapping[str, Any]) -> Settings:
-    """What to draw the form for when `chosen` is refused: as much of it as can stand together."""
+    """What to draw the form for, even if `chosen` is refused."""
+    return resolve(valid_part(chosen), strict=False)
+
+
+def valid_part(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """As much of what was chosen as can stand together."""
     try:
-        return resolve(read_in_page(chosen), strict=False)
+        resolve(read_in_page(chosen), strict=False)
+        return dict(chosen)
     except Refusal:
         kept: dict[str, Any] = {}
     for name in sorted(chosen, key=lambda name: name not in ("recipe", "task")):
@@ -155,7 +166,7 @@ def nearest_valid(chosen: Mapping[str, Any]) -> Settings:
         except Refusal:
             continue
         kept[name] = chosen[name]
-    return resolve(kept, strict=False)
+    return kept
 
 
 def _displayed(planned: Sequence[Settings], name: str) -> str:
@@ -165,13 +176,10 @@ def _displayed(planned: Sequence[Settings], name: str) -> str:
 
 
 def _as_text(value: object) -> str:
-    return (
-        str(value).lower()
-        if isinstance(value, bool)
-        else f"{value:g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    """With every digit, since it may be read back."""
+    if isinstance(value, float):
+        return np.format_float_positional(value, trim="-")
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _one_shortest_length(chosen: dict[str, str], name: str, text: str) -> dict[str, str]:

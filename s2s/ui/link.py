@@ -21,12 +21,12 @@ class Link(NamedTuple):
 
 
 def write(fields: Mapping[str, object]) -> str:
-    plain = {
-        name: str(v).lower() if isinstance(v, bool) else v
-        for name, v in fields.items()
-        if v not in (None, "")
-    }
-    return urlencode(plain, safe=",/@")
+    def text(value: object) -> str:
+        if isinstance(value, list):
+            return ",".join(map(str, value))
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    return urlencode({name: text(v) for name, v in fields.items() if v not in (None, "", [])}, safe=",/@")
 
 
 def parse(query: str, views: Mapping[str, Callable[[str], Any]], check: Callable[[Settings], None]) -> Link:

@@ -8,11 +8,12 @@ from s2s.errors import Refusal
 from s2s.experiments import comparison, pretrained
 from s2s.experiments.lesson import SEEDS
 from s2s.runs.defaults import resolve, shortest_form
+from s2s.server.entry import Entry
 from s2s.tasks import OwnPairs
 from s2s.tasks.base import quoted
 from s2s.ui import link
 from s2s.ui.asking import TYPED, Asking
-from s2s.ui.current import RUN, TESTED, make_current
+from s2s.ui.current import RUN, TESTED, current_run, make_current
 from s2s.ui.form import SLIDERS
 from s2s.ui.looks import LOOKS
 from s2s.ui.page import Page, plain
@@ -24,12 +25,14 @@ from s2s.views.markup import error, join, note, tag
 
 TABS = ("train", "generalise", "compare", "inspect", "lesson", "runs")
 PRESENT = "present"
+MOST_NAMED = 2
 
 
 def _pretrained_runs(text: str) -> list[str]:
     names = text.lower().split(",")[: comparison.MOST]
     if unknown := next((name for name in names if name not in pretrained.NAMES), None):
         raise Refusal(f"There is no pretrained run named {quoted(unknown)}.")
+    comparison.check_one_task([*map(pretrained.settings_of, names)])
     return names
 
 
@@ -76,27 +79,29 @@ class Links:
             fields |= self._settings(visit, tab)
         except Refusal as refusal:
             raise Refusal(f"No link was made, since it would not open as you see it. {refusal}") from None
-        entries = {"generalise": generalise.chosen_runs, "inspect": lambda v: [inspect.inspected(v)]}
-        runs = entries[tab](visit) if tab in entries else []
-        fields["runs"] = [entry.id for entry in runs if entry.pretrained]
-        if (
-            tab == "inspect" and runs[0].settings.task_spec.generated
-        ):  # or it may be one of the visitor's pairs
+        runs = _runs_on_screen(visit, tab)
+        if (public := [e.id for e in runs if e.pretrained]) != [*pretrained.COMPARED]:  # shown unasked
+            fields["runs"] = public
+        # For a visitor's pairs, the input may be one of them.
+        if tab == "inspect" and runs[0].settings.task_spec.generated:
             fields["source"] = Asking(visit, runs[0]).typed()
-        private = [entry.label for entry in runs if not entry.pretrained]
+        private = [f"the run “{entry.label}”" for entry in runs if not entry.pretrained]
+        if len(private) > MOST_NAMED:
+            private = [f"your {len(private)} runs on screen"]
         private += ["your pairs"] * (fields.get("task") == OwnPairs.name)
-        left_out = note(f"It leaves out what only you can open: {'; '.join(private)}.") if private else ""
+        left_out = (
+            note(f"Links hold no work of yours, so it leaves out {' and '.join(private)}.") if private else ""
+        )
         box = tag("input", type="text", readonly=True, aria_label="Link to this page")
         visit.tell(join(tag("p" if private else "p.done", tag("b", "Copy this link.")), box, left_out))
-        query = link.write({name: ",".join(v) if isinstance(v, list) else v for name, v in fields.items()})
-        visit.effect("copy", f"?{query}")
+        visit.effect("copy", f"?{link.write(fields)}")
 
     def _settings(self, visit: Visit, tab: str) -> dict[str, Any]:
         if tab == "lesson":
             return {}
         if tab == "compare":
             given, models = self.compare.given(visit), self.compare.models(visit)
-            for settings in comparison.plan(models, given, strict=False):
+            for settings in comparison.plan(models, given, 1, *compare.varying(visit), strict=False):
                 visit.lab.limits.check_run(settings)
             return {"models": models} | given
         settings = resolve(given := self.train.form.given(visit), strict=False)
@@ -120,7 +125,7 @@ class Links:
             self.compare.form.fill(visit, settings)
         if "runs" in view:
             make_current(visit, view["runs"][0])
-            visit.set(TESTED, view["runs"])
+            visit.set(compare.SHOWN if tab == "compare" else TESTED, view["runs"])
         if "source" in view:
             visit.set(TYPED, {inspect.inspected(visit).settings.task: view["source"]})
         _set_fields(visit, view)
@@ -135,6 +140,16 @@ class Links:
     def _show_latest(self, visit: Visit) -> None:
         if latest := next((entry for entry in visit.mine() if not entry.group), None):
             self.train.open(visit, latest)
+
+
+def _runs_on_screen(visit: Visit, tab: str) -> list[Entry]:
+    showing: dict[str, Callable[[Visit], list[Entry]]] = {
+        "generalise": generalise.chosen_runs,
+        "compare": compare.shown_runs,
+        "inspect": lambda visit: [inspect.inspected(visit)],
+        "lesson": lambda _: [],
+    }
+    return showing[tab](visit) if tab in showing else [*filter(None, [current_run(visit)])]
 
 
 def _go(visit: Visit, place: Mapping[str, Any]) -> None:

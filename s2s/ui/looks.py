@@ -21,6 +21,8 @@ async def _unrolled(asking: Asking) -> Markup:
 
 async def _attention(asking: Asking) -> Markup:
     settings = asking.entry.settings
+    if settings.architecture.link == "unknown":
+        raise DoesNotApply(f"The lab cannot see any attention in the {settings.model} model.")
     if settings.architecture.link != "attention":
         path = "through one vector" if settings.architecture.link == "vector" else "position by position"
         raise DoesNotApply(
@@ -39,7 +41,7 @@ async def _attention(asking: Asking) -> Markup:
 async def _states(asking: Asking) -> Markup:
     if not asking.entry.settings.architecture.recurrent:
         raise DoesNotApply(
-            f"The {asking.entry.settings.model} is not recurrent, so it has no states or gates."
+            f"The {asking.entry.settings.model} model has no recurrent states or gates to show."
         )
     inside = await asking.inside()
     quantity = asking.choice("quantity", [*next(iter(inside.encoder.values()))])

@@ -5,6 +5,7 @@ their replies can overwrite what a visitor has chosen meanwhile. So a page sends
 """
 
 import asyncio
+import inspect
 import json
 import time
 from collections import OrderedDict
@@ -12,8 +13,9 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import gradio as gr
-from pydantic import BaseModel, Field, ValidationError
-from starlette.requests import Request
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
@@ -55,8 +57,11 @@ class Page:
         html("", f"lab.mount({json.dumps(id)}, element, props, watch);", kind)
 
     def on(self, name: str, action: Act) -> None:
-        """An action that awaits must read the state first: later events do not wait for it."""
-        self._actions[name] = action
+        """An action that awaits must read the state first: later events do not wait for it.
+
+        An event can carry anything, so its value is checked against the type that the action gives it.
+        """
+        self._actions[name] = _checked(action)
 
     def remember(self, *keys: str) -> None:
         """Controls whose value simply goes into the state."""
@@ -64,8 +69,10 @@ class Page:
             self.on(key, lambda visit, value, key=key: visit.set(key, plain(value)))  # type: ignore[misc]
 
     def on_download(self, name: str, file_of: Callable[[Visit, Any], File | Awaitable[File]]) -> None:
+        checked = _checked(file_of)
+
         async def offer(visit: Visit, kind: Any) -> None:
-            made = file_of(visit, kind)
+            made = checked(visit, kind)
             file = made if isinstance(made, tuple) else await made
             visit.effect("download", [self.transfers.offer(*file), file[0]])
 
@@ -75,7 +82,7 @@ class Page:
         try:
             message = Message.model_validate_json(await request.body())
             session = self._session(request.headers.get("x-visitor", ""), message)
-        except (ValidationError, Refusal):
+        except (ValidationError, Refusal, ClientDisconnect):
             return JSONResponse({"detail": "That is not a message from the lab's page."}, 422)
         await session.apply(message.events)
         views = {} if message.hidden else await session.views(message.everything)
@@ -98,7 +105,8 @@ class Page:
         if known := self._sessions.pop(key, None):
             session = known[0]
         else:
-            values = message.state if len(json.dumps(message.state)) < LARGEST_STATE else {}
+            stored = to_json(message.state, inf_nan_mode="null")  # NaN is no JSON, and never equals itself
+            values = from_json(stored) if len(stored) < LARGEST_STATE else {}
             session = Session(self.lab, PageState(visitor, token, values), self._regions, self._actions)
         self._sessions[key] = session, now
         while (
@@ -117,6 +125,22 @@ class Page:
         # Someone who is waiting for an answer, or for a first point, is asked back sooner.
         impatient = session.waiting or any(not entry.run for entry in session.state.started)
         return rest / 4 if impatient else rest
+
+
+def _checked(action: Callable[[Visit, Any], Any]) -> Callable[[Visit, Any], Any]:
+    kind = [*inspect.signature(action).parameters.values()][1].annotation
+    if kind in (inspect.Parameter.empty, object, Any):
+        return action
+    adapter = TypeAdapter(kind)
+
+    def act(visit: Visit, value: object) -> Any:
+        try:
+            value = adapter.validate_python(value)
+        except ValidationError:
+            raise Refusal("The lab did not understand that: reload the page, and try again.") from None
+        return action(visit, value)
+
+    return act
 
 
 def html(value: str = "", script: str = "", kind: str = "") -> gr.HTML:

@@ -1,43 +1,32 @@
-"""A visitor's own pairs, for Train and Compare: upload or paste, how to read them, and the preview.
+"""A visitor's own pairs, for Train and Compare: upload or paste, how to read them, and the preview."""
 
-Pairs are first offered, and come into use only once they can be trained on, so a refusal loses nothing.
-"""
-
+import asyncio
 import contextlib
-import json
 from functools import partial
 from typing import Any
 
 from markupsafe import Markup
 
-from s2s.config.settings import SPECS
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
-from s2s.pairs import MAX_BYTES, MAX_PAIRS, MAX_TOKENS
-from s2s.runs.own_data import READING, SPLITS, splits_of
+from s2s.pairs import MAX_BYTES, MAX_PAIRS, MAX_TOKENS, pack_parallel
+from s2s.runs.own_data import splits_of
 from s2s.server.entry import PairsFile
-from s2s.server.preview import Preview
 from s2s.tasks import OwnPairs
 from s2s.text import counted
 from s2s.ui.page import File, Page, plain
-from s2s.ui.transfers import uploaded
+from s2s.ui.pairs_in_use import PASTED, checked, in_use, is_in_the_box, offer, offered, on_screen, usable
+from s2s.ui.pairs_in_use import use as use
+from s2s.ui.transfers import Sent, uploaded
 from s2s.ui.visit import Visit
-from s2s.views import controls, pairs
+from s2s.views import controls, pairs, reading
 from s2s.views.markup import error, join, note, tag
 
-IN_USE, OFFERED, FOLDED = "pairs.in_use", "pairs.offered", "pairs.folded"
-PASTED = "pasted text"
-AUTOMATIC = {"": "automatic"}
-LONGEST_PASTE_SHOWN = 300_000
+FOLDED, MORE = "pairs.folded", "pairs.more"
 NO_PAIRS = "Upload or paste your pairs first."
-_CHOICES = {
-    **{name: (SPECS[name].label, SPECS[name].choices) for name in SPLITS},
-    "header": ("Header row", ("yes", "no")),
-    "separator": ("Separator", ("tab", "comma", "semicolon")),
-}
 _ABOUT = (
-    f"One pair a row. Up to {MAX_BYTES >> 20} MB, {MAX_PAIRS:,} pairs and {MAX_TOKENS} tokens a side. "
-    "Only you can see them."
+    f"CSV, TSV, text, JSON or xlsx, zipped or not. Up to {MAX_BYTES >> 20} MB, {MAX_PAIRS:,} pairs and "
+    f"{MAX_TOKENS} tokens a side. Only you can see them."
 )
 
 
@@ -46,25 +35,35 @@ class NoPairs(Refusal):
 
 
 def wire(page: Page) -> None:
-    page.remember(FOLDED)
+    page.remember(FOLDED, MORE)
     page.on("pairs.upload", _upload)
     page.on("pairs.paste", _paste)
     page.on("pairs.choose", _choose)
     page.on("pairs.delete", _delete)
-    page.on("pairs.discard", lambda visit, _: _put(visit, OFFERED, None))
+    page.on("pairs.discard", lambda visit, _: use(visit, in_use(visit)))
+    page.on("pairs.read", _read_with)
     page.on_download("pairs.download", _download)
-    for option in (*_CHOICES, "source", "target"):
-        page.on(f"pairs.{option}", partial(_read_with, option))
+    for option in reading.OPTIONS:
+        page.on(f"pairs.{option}", partial(_set_option, option))
+    for side in reading.SIDES:
+        page.on(f"pairs.{side}", partial(_set_column, side, False))
+        page.on(f"pairs.join_{side}", partial(_set_column, side, True))
+        page.on(f"pairs.{side}_file", partial(_upload_side, side))
 
 
-def use(visit: Visit, file: PairsFile | None) -> None:
-    _put(visit, IN_USE, file)
-    _put(visit, OFFERED, None)
+def kept_choices(visit: Visit) -> dict[str, str]:
+    """By id. Sets that share a name are numbered from the oldest."""
+    files = visit.watch(lambda: visit.lab.pairs_files(visit.visitor))
+    names = [file.name for file in files]
+    return {
+        file.id: file.name + f" ({names[n:].count(file.name)})" * (names.count(file.name) > 1)
+        for n, file in enumerate(files)
+    }
 
 
-def as_kept(visit: Visit, file: PairsFile) -> PairsFile:
-    """With the reading that was chosen for it here, if the visitor has brought this file before."""
-    return next((each for each in visit.lab.pairs_files(visit.visitor) if each.id == file.id), file)
+def kept(visit: Visit, id: object) -> PairsFile | None:
+    """With the reading that was chosen for it here."""
+    return next((file for file in visit.lab.pairs_files(visit.visitor) if file.id == id), None)
 
 
 async def complete(
@@ -73,155 +72,149 @@ async def complete(
     """If the task is the visitor's pairs: the settings with their splits, their file and its facts."""
     if given.get("task") != OwnPairs.name:
         return given, None, None
-    for candidate in filter(None, (_get(visit, OFFERED), _in_use(visit))):
+    for candidate in filter(None, (offered(visit), in_use(visit))):
         with contextlib.suppress(Refusal):
-            seen = await _usable(visit, candidate)
+            seen = await usable(visit, candidate)
             return given | splits_of(seen.pairs), candidate, seen.facts
     raise NoPairs(NO_PAIRS)
 
 
 async def draw(visit: Visit, tab: str) -> Markup:
-    file, offered = _in_use(visit), _get(visit, OFFERED)
-    shown, seen, refusal = offered or file, None, ""
+    file, new = in_use(visit), offered(visit)
+    shown, seen, refusal = new or file, None, None
     if shown:
         try:
             seen = await visit.lab.questions.preview(visit.visitor, shown)
-            refusal = seen.error
+            refusal = Refusal(seen.error) if seen.error else None
         except Refusal as why:
-            refusal = str(why)
+            refusal = why
     if seen and not refusal and visit.flag(FOLDED):
         using = f"Using {seen.pairs.name}: {counted(seen.total, 'pair')}."
         return controls.row(tag("p", using), controls.button("Show your pairs", FOLDED, False, "small"))
-    parts = [_ways_in(visit, tab, shown), _kept(visit, file)]
-    if shown:
-        parts.append(_reading(shown, seen))
+    parts = [_ways_in(tab, shown), _in_use_row(visit, tab, file)]
     if refusal:
-        still = f" The pairs in use are still those of {file.name}. " if file and offered else " "
-        discard = controls.button("Discard", "pairs.discard", kind="small") if offered else ""
-        parts.append(error(join(refusal, still, discard)))
-    return tag("section.panel", tag("h3", "Your pairs"), *parts, pairs.preview(seen) if seen else "")
+        still = f" The pairs in use are still those of {file.name}. " if file and new else " "
+        discard = controls.button("Discard", "pairs.discard", kind="small") if new else ""
+        parts += [error(join(reading.why_not(refusal), still, discard)), reading.candidates(refusal)]
+    options, is_open = dict(shown.options) if shown else {}, visit.flag(MORE)
+    label = "Two parallel files" + ", separator, encoding…" * bool(shown)
+    rare = join(_parallel(visit), reading.rare(tab, options, seen) if shown else "")
+    return tag(
+        "section.panel",
+        tag("h3", "Your pairs"),
+        *parts,
+        reading.usual(tab, options, seen) if shown else "",
+        controls.fold(label, MORE, is_open, rare),
+        pairs.preview(seen) if seen else "",
+    )
 
 
-def _ways_in(visit: Visit, tab: str, shown: PairsFile | None) -> Markup:
-    text = ""
-    if shown and shown.name == PASTED and shown.path.stat().st_size < LONGEST_PASTE_SHOWN:
-        text = shown.path.read_text("utf-8", "replace")
+def _ways_in(tab: str, shown: PairsFile | None) -> Markup:
+    text = shown.path.read_text("utf-8", "replace") if shown and is_in_the_box(shown) else ""
     box = {"id": f"{tab}.paste", "name": "pairs.paste", "data_upload": "pairs", "data_value": text}
     paste = tag("textarea", rows=3, placeholder="cat, chat\ndog, chien", spellcheck="false", **box)
-    upload = tag(
-        "div", controls.file_picker("Upload CSV, TSV, text or xlsx", "pairs.upload", "pairs"), note(_ABOUT)
-    )
+    upload = tag("div", controls.file_picker("Upload a file of pairs", "pairs.upload", "pairs"), note(_ABOUT))
     return tag("div.columns", upload, controls.field("Or paste pairs", f"{tab}.paste", paste))
 
 
-def _kept(visit: Visit, file: PairsFile | None) -> Markup:
+def _parallel(visit: Visit) -> Markup:
+    pickers = []
+    for side in reading.SIDES:
+        name = visit.mapping(f"pairs.{side}_file").get("name")
+        label = f"{side.capitalize()}s, one a line" + f": {name}" * bool(name)
+        pickers.append(controls.file_picker(label, f"pairs.{side}_file", "pairs"))
+    return tag("div.columns", *pickers)
+
+
+def _in_use_row(visit: Visit, tab: str, file: PairsFile | None) -> Markup:
     if not file:
         return Markup()
-    sets = {each.id: each.name for each in visit.lab.pairs_files(visit.visitor)} | {file.id: file.name}
+    choices, id = {file.id: file.name} | kept_choices(visit), f"{tab}.pairs.choose"
     return controls.row(
         controls.field(
-            "Pairs in use", "pairs.choose", controls.select("pairs.choose", sets, file.id), kind="grows"
+            "Pairs in use", id, controls.select("pairs.choose", choices, file.id, id=id), kind="grows"
         ),
         controls.button("Download these pairs", "pairs.download"),
         controls.button("Delete these pairs", "pairs.delete", [file.id, False]),
     )
 
 
-def _reading(file: PairsFile, seen: Preview | None) -> Markup:
-    options, fields = dict(file.options), []
-    numbers = seen.pairs.reading.columns if seen else options.get("columns", ("", ""))
-    names = seen.pairs.column_names if seen else [f"Column {n}" for n in range(1, 10)]
-    for side, number in zip(("source", "target"), numbers, strict=True):
-        columns = ({} if number else AUTOMATIC) | {str(n): name for n, name in enumerate(names, 1)}
-        fields.append((f"{side.capitalize()} column", side, columns, number))
-    for name, (label, choices) in _CHOICES.items():
-        value = {True: "yes", False: "no"}.get(options.get(name, ""), options.get(name, ""))
-        fields.append((label, name, AUTOMATIC | {choice: choice for choice in choices}, value))
-    drawn = (
-        controls.field(label, f"pairs.{name}", controls.select(f"pairs.{name}", choices, value))
-        for label, name, choices, value in fields
-    )
-    return tag("div.reading", *drawn)
-
-
-async def _usable(visit: Visit, file: PairsFile) -> Preview:
-    if not (seen := await visit.lab.questions.preview(visit.visitor, file)).facts:
-        raise Refusal(seen.error)
-    return seen
-
-
 async def _offer(visit: Visit, file: PairsFile) -> None:
-    _put(visit, OFFERED, file)
     visit.set(FOLDED, False)
-    try:
-        await _usable(visit, file)
-    except Refusal:
-        return  # the panel says why, beside the choices that may mend it
-    if _get(visit, OFFERED) == file:
-        before = _get(visit, IN_USE)
-        edited = before.id if before and before.name == file.name == PASTED else ""
-        visit.lab.keep_pairs(visit.visitor, file, replacing=edited)
-        use(visit, file)
+    await offer(visit, file)
 
 
-async def _upload(visit: Visit, sent: object) -> None:
+async def _upload(visit: Visit, sent: Sent) -> None:
     await _offer(visit, visit.lab.pairs_file(visit.visitor, *uploaded(sent), {}))
 
 
-async def _paste(visit: Visit, sent: object) -> None:
+async def _upload_side(side: str, visit: Visit, sent: Sent) -> None:
+    """Once both sides are here, they are kept as one archive."""
+    id, name = uploaded(sent)
+    visit.set(f"pairs.{side}_file", {"id": id, "name": plain(name)})
+    if not all(sides := [visit.mapping(f"pairs.{each}_file") for each in reading.SIDES]):
+        return
+    lab, visitor = visit.lab, visit.visitor
+    files = [lab.pairs_file(visitor, *uploaded(each), {}) for each in sides]
+    packed = await asyncio.to_thread(
+        lambda: lab.store.keep_file(visitor, pack_parallel(*(file.path.read_bytes() for file in files)))
+    )
+    name = " + ".join(file.name[:26] for file in files) + ".zip"
+    await _offer(visit, lab.pairs_file(visitor, packed, name, {}))
+    if not offered(visit):  # else one side can still be replaced
+        for each in reading.SIDES:
+            visit.set(f"pairs.{each}_file", None)
+
+
+async def _paste(visit: Visit, sent: Sent) -> None:
     """An edit of the text keeps the way that it is read."""
-    before = _get(visit, OFFERED) or _in_use(visit)
-    options = dict(before.options) if before and before.name == PASTED else {}
+    before = on_screen(visit)
+    options = dict(before.options) if before and is_in_the_box(before) else {}
     await _offer(visit, visit.lab.pairs_file(visit.visitor, uploaded(sent)[0], PASTED, options))
 
 
-async def _read_with(option: str, visit: Visit, chosen: object) -> None:
-    if not (file := _get(visit, OFFERED) or _in_use(visit)):
+def _shown(visit: Visit) -> PairsFile:
+    if not (file := on_screen(visit)):
         raise NoPairs(NO_PAIRS)
-    options, value = dict(file.options), plain(chosen) or None
-    if option in ("source", "target"):
-        columns = options.get("columns", ("1", "2"))
-        with contextlib.suppress(Refusal):
-            columns = (await visit.lab.questions.preview(visit.visitor, file)).pairs.reading.columns
-        this, other = columns if option == "source" else columns[::-1]
-        both = (value, this if value == other else other)  # choosing the other side's column swaps the two
-        options["columns"] = value and (both if option == "source" else both[::-1])
-    else:
-        options[option] = value and value == "yes" if option == "header" else value
-    await _offer(visit, file.read_with(options))
+    return file
+
+
+async def _read_with(visit: Visit, options: dict[str, Any]) -> None:
+    file = _shown(visit)
+    await _offer(visit, file.read_with(dict(file.options) | checked(options)))
+
+
+async def _set_option(option: str, visit: Visit, chosen: object) -> None:
+    await _read_with(visit, {option: plain(chosen) or None})
+
+
+async def _set_column(side: str, joining: bool, visit: Visit, chosen: object) -> None:
+    columns, value = ("1", "2"), str(plain(chosen))
+    with contextlib.suppress(Refusal):
+        columns = (await visit.lab.questions.preview(visit.visitor, _shown(visit))).pairs.reading.columns
+    columns = dict(_shown(visit).options).get("columns", columns)  # it may have been chosen meanwhile
+    order = 1 if side == "source" else -1
+    this, other = columns[::order]
+    if joining:
+        value = f"{this}+{value}"
+    both = (value, this if value == other else other)  # choosing the other side's column swaps the two
+    await _read_with(visit, {"columns": both[::order] if value else None})
 
 
 def _choose(visit: Visit, id: object) -> None:
-    use(visit, next((file for file in visit.lab.pairs_files(visit.visitor) if file.id == id), None))
+    use(visit, kept(visit, id))
 
 
-def _delete(visit: Visit, asked: list[Any]) -> None:
+def _delete(visit: Visit, asked: tuple[str, bool]) -> None:
     id, confirmed = asked
     if not confirmed:
         yes = controls.button("Yes, delete them for good", "pairs.delete", [id, True], "danger")
         return visit.tell(tag("p", "Delete these pairs? ", yes))
-    visit.lab.delete_pairs(visit.visitor, str(id))
+    visit.lab.delete_pairs(visit.visitor, id)
     use(visit, None)
 
 
 def _download(visit: Visit, _: object) -> File:
-    if not (file := _in_use(visit)):
+    if not (file := in_use(visit)):
         raise NoPairs(NO_PAIRS)
     return "pairs.txt" if file.name == PASTED else file.name, file.path.read_bytes
-
-
-def _in_use(visit: Visit) -> PairsFile | None:
-    return _get(visit, IN_USE) or visit.watch(lambda: next(iter(visit.lab.pairs_files(visit.visitor)), None))
-
-
-def _put(visit: Visit, key: str, file: PairsFile | None) -> None:
-    visit.set(key, file and json.dumps(file.to_json()))
-
-
-def _get(visit: Visit, key: str) -> PairsFile | None:
-    """None, too, for one that has been deleted meanwhile."""
-    with contextlib.suppress(ValueError, KeyError, TypeError):
-        file = PairsFile.from_json(json.loads(visit.text(key)), visit.lab.store.folder)
-        options = {name: value for name, value in file.options if name in (*READING, *SPLITS)}
-        return visit.lab.pairs_file(visit.visitor, file.id, file.name, options)
-    return None

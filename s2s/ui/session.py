@@ -22,6 +22,7 @@ Draw = Callable[[Visit], Markup | Awaitable[Markup]]
 Act = Callable[[Visit, Any], Awaitable[None] | None]
 WAIT_SECONDS = 0.08  # most views are ready by then, and come with the reply to their event
 ABANDONED_SECONDS = 8.0  # nobody has asked for this long, so nobody is waiting
+CLOSED_SECONDS = 90.0  # a hidden tab may still be waiting for a download, and asks only once a minute
 
 
 class Region(NamedTuple):
@@ -44,10 +45,11 @@ class Session:
         self.last_event = 0
         self._drawings: dict[str, Drawing] = {}
         self._acting: dict[str, asyncio.Task[Markup]] = {}
-        self._timer: asyncio.TimerHandle | None = None
+        self._timers: dict[float, asyncio.TimerHandle] = {}
 
     async def apply(self, events: Sequence[tuple[int, str, Any]]) -> None:
         """The browser sends an event until it is answered, so one may come twice."""
+        self._unless_asked_again(CLOSED_SECONDS, self._abandon_actions)
         for number, name, value in events:
             if number > self.last_event:
                 self.last_event = number
@@ -55,9 +57,8 @@ class Session:
                     earlier.cancel()
                 if name in self._actions:
                     self._acting[name] = asyncio.create_task(self._act(self._actions[name], value))
-                    await asyncio.sleep(
-                        0
-                    )  # it reads the state as it is now, before the next event changes it
+                    # It reads the state as it is now, before the next event changes it.
+                    await asyncio.sleep(0)
         if events:  # whatever the visitor does, a view that was refused gets another try
             self._drawings = {id: each for id, each in self._drawings.items() if not _refused(each)}
 
@@ -72,7 +73,7 @@ class Session:
         self._redraw()
         if pending := [self._drawings[id].task for id in self.waiting]:
             await asyncio.wait(pending, timeout=max(0.001, deadline - time.monotonic()))
-        self._abandon_later()
+        self._unless_asked_again(ABANDONED_SECONDS, self._abandon_views)
         ready = {id: each for id, each in self._drawings.items() if each.task.done() and not each.sent}
         for drawing in ready.values():
             drawing.sent = True
@@ -120,14 +121,18 @@ class Session:
             visit.tell(refusal)
         return refusal
 
-    def _abandon_later(self) -> None:
-        def abandon() -> None:
-            for id in self.waiting:
-                self._drawings.pop(id).task.cancel()
+    def _unless_asked_again(self, seconds: float, abandon: Callable[[], None]) -> None:
+        if timer := self._timers.get(seconds):
+            timer.cancel()
+        self._timers[seconds] = asyncio.get_running_loop().call_later(seconds, abandon)
 
-        if self._timer:
-            self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(ABANDONED_SECONDS, abandon)
+    def _abandon_views(self) -> None:
+        for id in self.waiting:
+            self._drawings.pop(id).task.cancel()
+
+    def _abandon_actions(self) -> None:
+        for task in self.acting:
+            task.cancel()
 
 
 class _Refused(Markup):

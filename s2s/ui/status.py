@@ -80,5 +80,5 @@ def _at_rest(entries: Sequence[Entry], planned: int) -> tuple[str, str]:
         how_well = "good" if score.exact_match >= HOLDS else "fair" if score.exact_match >= BROKEN else "poor"
         return summary.outcome(runs[0]), how_well
     if stopped := planned - sum(run.ending != "stopped" for run in runs):
-        return f"Stopped {stopped} of {planned} runs on the way.", "plain"
+        return f"Stopped, with {planned - stopped} of {planned} runs finished.", "plain"
     return f"Finished: {len(runs)} runs.", "plain"

@@ -4,10 +4,9 @@ import asyncio
 import secrets
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any
 from urllib.parse import quote
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
@@ -15,16 +14,17 @@ from s2s.errors import Refusal
 from s2s.pairs import limits
 from s2s.server.lab import BYTES_FOR_A_PARAMETER, Lab
 
+Sent = dict[str, str]  # what the browser was told when it sent a file
 MOST_TICKETS = 200
 UPLOADS_AT_ONCE = 8  # each is held in memory
 UPLOAD_SECONDS = 300
 
 
-def uploaded(sent: Any) -> tuple[str, str]:
-    """The id and the name of a file, from what the browser was told when it sent it."""
+def uploaded(sent: Sent) -> tuple[str, str]:
+    """The file's id and its name."""
     if "error" in sent:
-        raise Refusal(str(sent["error"]))
-    return str(sent.get("id")), str(sent.get("name"))
+        raise Refusal(sent["error"])
+    return sent.get("id", ""), sent.get("name", "")
 
 
 class Transfers:
@@ -69,7 +69,7 @@ class Transfers:
                 )
         except Refusal as refusal:
             return JSONResponse({"error": str(refusal)}, 413)
-        except TimeoutError:
+        except (TimeoutError, ClientDisconnect):
             return JSONResponse({"error": "The upload took too long: try it again."}, 408)
 
     def _check(self, kind: str, size: int, visitor: str) -> None:

@@ -10,7 +10,7 @@ from s2s.experiments.charts import Chart
 from s2s.experiments.comparison import Contender
 from s2s.experiments.plots import MEASURES, comparison_charts
 from s2s.views import svg
-from s2s.views.markup import explained, join, note, table, tag, with_small_range
+from s2s.views.markup import columns, explained, join, note, table, tag, with_small_range
 from s2s.views.training import answer_cell
 
 
@@ -19,21 +19,24 @@ def curves(contenders: Sequence[Contender], varied: str | None) -> Markup:
     return svg.charts(*(comparison_charts(contenders, varied) if contenders else blank))
 
 
-def figures(contenders: Sequence[Contender], varied: str | None) -> Markup:
+def figures(contenders: Sequence[Contender], varied: str | None, missing: Sequence[str] = ()) -> Markup:
     heading, *rows = comparison.table(contenders)
     cells: list[Sequence[object]] = [
         heading,
         *([explained(name), *map(with_small_range, row)] for name, *row in rows),
     ]
-    about = note(comparison.differences_sentence(contenders, varied), comparison.verdict(contenders, varied))
+    about = note(
+        comparison.differences_sentence(contenders, varied), comparison.verdict(contenders, varied, missing)
+    )
     return join(table([*zip(*cells, strict=True)] if varied else cells, "figures"), about)
 
 
 def answers(each_model: Sequence[tuple[str, str, Sequence[Answer]]]) -> Markup:
     """Each model comes as its name, its run's id and its answers."""
-    rows = []
+    tables = []
     for several in zip(*(answers for _, _, answers in each_model), strict=True):
         truth = next((answer.marked.expected for answer in several if answer.marked), "not known")
-        cells = (answer_cell(answer, id) for (_, id, _), answer in zip(each_model, several, strict=True))
-        rows.append((tag("span.text", several[0].source), tag("span.text", truth), *cells))
-    return table([("Input", "True answer", *(name for name, _, _ in each_model)), *rows], "answers")
+        rows = [(name, answer_cell(own, id)) for (name, id, _), own in zip(each_model, several, strict=True)]
+        heading = ("Input", tag("span.text", several[0].source))
+        tables.append(table([heading, ("True answer", tag("span.text", truth)), *rows], "answers.by-model"))
+    return columns(*tables)

@@ -35,21 +35,19 @@ def select(name: str, choices: Choices, value: str, **attributes: object) -> Mar
             elif label:
                 yield tag("optgroup", *options(label), label=key)
 
-    return tag("select", *options(choices), id=name, name=name, data_value=value, **attributes)
+    return tag("select", *options(choices), name=name, data_value=value, **{"id": name} | attributes)
 
 
 def text_box(name: str, value: str, live: bool = False, **attributes: object) -> Markup:
     """It sends its text on Enter or when it is left, or with `live` at every key."""
-    plain = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
-    return tag(
-        "input", type="text", id=name, name=name, data_value=value, data_live=live, **plain | attributes
-    )
+    plain = {"id": name, "autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+    return tag("input", type="text", name=name, data_value=value, data_live=live, **plain | attributes)
 
 
 def ask(label: str, name: str, value: str, press: str, placeholder: str = "") -> Markup:
     """A text box with its button."""
     box = field(label, name, text_box(name, value, placeholder=placeholder), kind="grows")
-    return join(box, button(press, "again"))
+    return row(box, button(press, "again"))
 
 
 def checkbox(label: str, name: str, ticked: bool, **attributes: object) -> Markup:
@@ -88,6 +86,12 @@ def several(label: str, name: str, choices: Choices, chosen: Mapping[str, str], 
     full = len(chosen) >= most
     adding = select(name, {"": f"{most} at most" if full else "Add…", **unchosen(choices)}, "", disabled=full)
     return field(label, name, tag("div.several", adding, *items), kind="grows")
+
+
+def fold(label: str, name: str, is_open: bool, content: Markup) -> Markup:
+    """Whether it is open is part of the state, so that it stays open when it is drawn again."""
+    opener = button(label, name, not is_open, "fold", aria_expanded=str(is_open).lower())
+    return join(opener, tag("div.form", content, hidden=not is_open))
 
 
 def file_picker(label: str, name: str, kind: str) -> Markup:

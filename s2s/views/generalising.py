@@ -1,6 +1,7 @@
 """Scores by length or by group, for one run or several."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 from markupsafe import Markup
 
@@ -13,6 +14,8 @@ from s2s.views import svg
 from s2s.views.answers import LONG_ROW, answers_table
 from s2s.views.markup import columns, join, note, section, table, tag, with_small_range
 
+BRIEF = 32  # characters
+
 
 def most_telling(tested: Sequence[Tested]) -> str:
     """The last length before things go wholly wrong, or else the weakest group."""
@@ -23,12 +26,21 @@ def most_telling(tested: Sequence[Tested]) -> str:
     return str(min(reversed(groups), key=lambda group: group.score.exact_match).label)
 
 
+def briefly(tested: Sequence[Tested]) -> list[Tested]:
+    """For legends and headings, once the findings have given each name whole."""
+    for parts in (1, 2):
+        names = [shorten(", ".join(each.name.split(", ")[:parts]), BRIEF, placeholder="…") for each in tested]
+        if len(set(names)) == len(names):
+            return [each._replace(name=name) for each, name in zip(tested, names, strict=True)]
+    return list(tested)
+
+
 def findings(tested: Sequence[Tested]) -> Markup:
     sentences = (
         tag(f"p.finding.c{colour % len(COLOURS)}", tag("b", f"{each.name}: "), each.result.sentence)
         for colour, each in enumerate(tested)
     )
-    return join(*sentences, svg.charts(*score_charts(tested)))
+    return join(*sentences, svg.charts(*score_charts(briefly(tested))))
 
 
 def scores(tested: Sequence[Tested]) -> Markup:

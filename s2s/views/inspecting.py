@@ -4,18 +4,16 @@ import base64
 import operator
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from markupsafe import Markup
 
-import s2s
 from s2s.data.insights import Beam, Decoding, Failures, Inside, WhatIf
 from s2s.data.metrics import token_hits
 from s2s.experiments.charts import Heatmap
 from s2s.runs import summary
 from s2s.runs.run import Frame, Run
-from s2s.text import letters, visible
+from s2s.text import counted, letters, spelled, visible
 from s2s.views import heatmap
 from s2s.views.answers import answers_table, chip, chips, probability
 from s2s.views.markup import columns, join, note, section, tag
@@ -56,33 +54,34 @@ def what_if(result: WhatIf) -> Markup:
     changed = [
         n for n, token in enumerate(forced.written) if n > step and (token,) != free.written[n : n + 1]
     ]
-    kinds = {step: "forced"} | dict.fromkeys(changed, "changed")
-    rows = [
-        ("Left alone", chips(free.written)),
-        (
-            "Forced",
-            tag("span.chips", *(chip(token, kinds.get(n, "")) for n, token in enumerate(forced.written))),
-        ),
-    ]
-    later = len(forced.written) - step - 1
-    sentence = (
-        f"With {visible(forced.written[step])} in place of {visible(free.written[step])} at step {step + 1}, "
-        f"{len(changed)} of the {later} later tokens change (underlined)."
+    marked = (
+        chip(letter, "forced" if step in span else "changed" * any(n in changed for n in span))
+        for letter, span in letters(forced.written)
     )
-    forcing = section("Force one token", token_rows(rows), tag("p", sentence, " ", _mended(result, changed)))
+    rows = [("Left alone", chips(free.written)), ("Forced", tag("span.chips", *marked))]
+    later = len(forced.written) - step - 1
+    outcome = f"{len(changed)} of {counted(later, 'later token')} changed" + " (underlined)" * bool(changed)
+    sentence = (
+        f"With {spelled(forced.written)[step]} in place of {spelled(free.written)[step]} at step {step + 1}, "
+        f"{outcome if later else 'the answer ends there'}."
+    )
+    forcing = section("Force one token", token_rows(rows), tag("p", sentence, " ", _mended(result)))
     return columns(forcing, _exposure(result))
 
 
-def _mended(result: WhatIf, changed: Sequence[int]) -> str:
-    """Which of the changed tokens are right now, and which were right before."""
+def _mended(result: WhatIf) -> str:
+    """The steps that are right only with the forced token, its own among them, and only without it."""
     if not (expected := result.expected):
         return ""
-    sentences = []
-    for word, decoding in (("Mended", result.forced), ("Spoiled", result.free)):
-        hits = token_hits(decoding.written, expected)
-        if steps := [str(n + 1) for n in changed if any(hits[n : n + 1])]:
-            sentences.append(f"{word}: step{'s' * (len(steps) > 1)} {', '.join(steps)}.")
-    return " ".join(sentences) or "None of them mends." * bool(changed)
+    now, before = (
+        {n for n, hit in enumerate(token_hits(decoding.written, expected), 1) if hit}
+        for decoding in (result.forced, result.free)
+    )
+
+    def listed(steps: set[int]) -> str:
+        return f"step{'s' * (len(steps) > 1)} {', '.join(map(str, sorted(steps)))}" if steps else "none"
+
+    return f"Mended: {listed(now - before)}. Spoiled: {listed(before - now)}."
 
 
 def _exposure(result: WhatIf) -> Markup:
@@ -171,8 +170,7 @@ def past(run: Run, frame: Frame, run_id: str = "") -> Markup:
 
 def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Markup:
     python, command = summary.reproduction(run, file, reading)
-    module = run.settings.architecture.path.partition(":")[0].replace(".", "/") + ".py"
-    source = (Path(s2s.__file__).parents[1] / module).read_text("utf-8")
+    source = run.settings.architecture.file
     partial = any(s.done < s.planned for s in run.segments) and run.ending != "early"
     again = columns(
         section("In Python", tag("pre", python)),
@@ -183,7 +181,7 @@ def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Markup
         if partial
         else ""
     )
-    return join(again, caution, section(module, tag("pre.source", source, tabindex=0)))
+    return join(again, caution, section(source.name, tag("pre.source", source.text, tabindex=0)))
 
 
 def _unbroken_flags(command: str) -> list[str]:

@@ -5,7 +5,8 @@ from markupsafe import Markup
 from s2s.runs.summary import FEW_HELD_OUT, too_few_held_out
 from s2s.server.preview import Preview
 from s2s.text import counted
-from s2s.views.markup import columns, error, join, note, section, table, tag
+from s2s.views.markup import columns, note, section, table, tag
+from s2s.views.reading import without_flags
 
 LEFT_OUT_SHOWN = 200
 
@@ -34,7 +35,7 @@ def preview(seen: Preview) -> Markup:
             note(
                 *_split(seen),
                 "The first row is a header." if pairs.has_header else "There is no header.",
-                *pairs.notes,
+                *map(without_flags, pairs.notes),
             ),
         ),
     ]
@@ -42,7 +43,7 @@ def preview(seen: Preview) -> Markup:
         listed = table([("Line", "Why"), *((row.line, row.reason) for row in left_out[:LEFT_OUT_SHOWN])])
         more = note("`s2s pairs` lists them all.") if left_out[LEFT_OUT_SHOWN:] else ""
         parts.append(section(f"Rows left out: {len(left_out):,}", tag("div.short", listed), more))
-    return join(error(seen.error) if seen.error else "", columns(*parts))
+    return columns(*parts)
 
 
 def _split(seen: Preview) -> list[str]:

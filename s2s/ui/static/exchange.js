@@ -1,7 +1,7 @@
 // Sends what the visitor does, in order and one request at a time, and shows the views that come back.
 window.lab = { effects: {}, afterDrawing: [] };
 {
-  const RETRY_SECONDS = 2;
+  const RETRY_SECONDS = 2, PATIENCE_SECONDS = 30;
   const regions = new Map();
   const views = {};
   let saved, sending = [], running = false, timer, everything = true, waiting = [], why = "";
@@ -40,6 +40,8 @@ window.lab = { effects: {}, afterDrawing: [] };
 
   lab.effects.restart = () => {
     Object.assign(saved, { page: lab.random(), state: { tab: saved.state.tab }, queue: [] });
+    for (const id in views) views[id] = ""; // the other tabs still hold the last visitor's runs
+    show(Object.keys(views));
     everything = true;
     lab.send("reopen");
   };
@@ -77,12 +79,13 @@ window.lab = { effects: {}, afterDrawing: [] };
 
   async function ask() {
     sending = [...saved.queue];
-    for (const event of sending.filter((each) => each.upload)) {
-      Object.assign(event, { value: await lab.upload(event.value, event.upload), upload: "" });
+    const events = []; // a file stays in the queue until it is answered, so it outlasts a lab that is away
+    for (const { number, name, value, upload } of sending) {
+      events.push([number, name, upload ? await lab.upload(value, upload) : value]);
     }
-    const events = sending.map(({ number, name, value }) => [number, name, value]);
     const message = { page: saved.page, state: saved.state, events, everything, hidden: document.hidden };
-    const response = await lab.request("lab/page", { method: "POST", body: JSON.stringify(message) });
+    const signal = AbortSignal.timeout(1000 * PATIENCE_SECONDS); // a network that has changed never answers
+    const response = await lab.request("lab/page", { method: "POST", body: JSON.stringify(message), signal });
     if ([413, 422].includes(response.status)) {
       lab.notify((await response.json()).detail);
       return { state: saved.state, views: {}, waiting: [], effects: [], rest: RETRY_SECONDS };

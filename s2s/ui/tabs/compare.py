@@ -1,6 +1,7 @@
 """The Compare tab."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,7 @@ from s2s.server.questions import trained
 from s2s.tasks import OwnPairs
 from s2s.ui import pairs_panel
 from s2s.ui.current import TESTED, runs_picker, toggled
-from s2s.ui.form import SLIDERS, Form, model_choices, nearest_valid
+from s2s.ui.form import SLIDERS, Form, model_choices, nearest_valid, valid_part
 from s2s.ui.page import File, Page
 from s2s.ui.run_buttons import RunButtons
 from s2s.ui.status import describe, expected
@@ -37,8 +38,8 @@ NOTHING = "nothing"
 
 class CompareTab:
     def __init__(self, page: Page) -> None:
-        self.lab, self.form = page.lab, Form(page, "compare")
-        self.buttons = RunButtons(page, "compare", _shown)
+        self.lab, self.form = page.lab, Form(page, "compare", _set_by_varying)
+        self.buttons = RunButtons(page, "compare", shown_runs)
         with gr.Row():
             with gr.Column(scale=0, min_width=290, elem_classes="controls"):
                 page.view("form", self._form)
@@ -72,17 +73,20 @@ class CompareTab:
         return self.form.given(visit, self.models(visit))
 
     async def _plan(self, visit: Visit) -> tuple[list[Settings], PairsFile | None, Facts | None]:
-        models, vary, values = self.models(visit), _varied(visit), visit.text(VALUES)
+        models, (vary, values) = self.models(visit), varying(visit)
         seeds = comparison.REPEATS if visit.flag(REPEAT) else 1
         given, file, facts = await pairs_panel.complete(visit, self.given(visit))
         return comparison.plan(models, given, seeds, vary, values, facts, strict=False), file, facts
 
     async def _displayed(self, visit: Visit) -> list[Settings]:
-        try:
+        """Even if the plan is refused, so that the setting to mend stays on screen."""
+        with contextlib.suppress(Refusal):
             planned = (await self._plan(visit))[0]
-        except Refusal:
-            return [nearest_valid(self.form.chosen(visit))]
-        return [settings for settings in planned if settings.seed == planned[0].seed]
+            return [settings for settings in planned if settings.seed == planned[0].seed]
+        chosen, models = self.form.chosen(visit), self.models(visit)
+        with contextlib.suppress(Refusal):
+            return comparison.plan(models, valid_part(chosen), strict=False)
+        return [nearest_valid(chosen | {"model": model}) for model in models] or [nearest_valid(chosen)]
 
     async def _form(self, visit: Visit) -> Markup:
         planned, vary = await self._displayed(visit), _varied(visit)
@@ -99,7 +103,7 @@ class CompareTab:
                 kind="even",
             ),
             controls.field("Values to try", VALUES, values, hidden=not vary),
-            *(tag("div", self.form.main(visit, planned, name), hidden=name == vary) for name in SLIDERS),
+            *(self.form.main(visit, planned, name) for name in SLIDERS),
             controls.checkbox("Repeat over three seeds", REPEAT, visit.flag(REPEAT)),
         )
 
@@ -136,6 +140,16 @@ class CompareTab:
 
 def _varied(visit: Visit) -> str | None:
     return name if (name := visit.text(VARY)) in comparison.VARIED else None
+
+
+def varying(visit: Visit) -> tuple[str | None, str]:
+    """The setting, and its values as they were typed."""
+    return _varied(visit), visit.text(VALUES)
+
+
+def _set_by_varying(visit: Visit) -> list[str]:
+    varied = _varied(visit)
+    return ["length", "min_length"] if varied == "length" else [*filter(None, [varied])]
 
 
 def _vary(visit: Visit, name: object) -> None:
@@ -178,7 +192,7 @@ def _on_screen(visit: Visit) -> tuple[list[Entry], bool]:
     return (latest, True) if latest else (visit.entries(pretrained.COMPARED), False)
 
 
-def _shown(visit: Visit) -> list[Entry]:
+def shown_runs(visit: Visit) -> list[Entry]:
     return _on_screen(visit)[0]
 
 
@@ -203,24 +217,26 @@ def _status(visit: Visit) -> Markup:
 
 
 def _race(visit: Visit) -> Markup:
-    visit.follow(_shown(visit))
+    visit.follow(shown_runs(visit))
     return comparing.curves(*_contenders(visit))
 
 
 async def _table(visit: Visit) -> Markup:
-    entries, (contenders, varied) = _shown(visit), _contenders(visit)
+    entries, as_planned = _on_screen(visit)
+    ended, (contenders, varied) = all(e.ended for e in entries), _contenders(visit)
     if not contenders:
         return Markup()
-    if entries[0].settings.task_spec.longest_trained and not varied and all(e.ended for e in entries):
+    if entries[0].settings.task_spec.longest_trained and not varied and ended:
         lengths = nearby_lengths(entry.settings for entry in entries)
         tests = await asyncio.gather(*(visit.lab.questions.test(visit.visitor, e, lengths) for e in entries))
         contenders, _ = _contenders(visit, {e: test.groups for e, test in zip(entries, tests, strict=True)})
     files = controls.FIGURES | {"csv": "History as CSV"}
-    return join(comparing.figures(contenders, varied), controls.downloads("compare.download", files))
+    missing = comparison.missing(visit.lab.plan_of(entries[0]), contenders) if as_planned and ended else []
+    return join(comparing.figures(contenders, varied, missing), controls.downloads("compare.download", files))
 
 
 def _typed(visit: Visit) -> str:
-    return _shown(visit)[0].input_for(visit.text(TYPED))
+    return shown_runs(visit)[0].input_for(visit.text(TYPED))
 
 
 def _input(visit: Visit) -> Markup:
@@ -230,19 +246,17 @@ def _input(visit: Visit) -> Markup:
 
 
 async def _answers(visit: Visit) -> Markup:
-    entries, (contenders, _) = _shown(visit), _contenders(visit)
-    typed = visit.text(TYPED).strip() or _typed(visit)
-    if not contenders or not typed or any(entry.busy for entry in entries):
+    entries, typed = shown_runs(visit), visit.text(TYPED).strip() or _typed(visit)
+    if not typed or any(entry.busy for entry in entries) or not (contenders := _contenders(visit)[0]):
         return Markup()
     firsts = [next(entry for entry in entries if entry.run is each.runs[0]) for each in contenders]
     answers = await asyncio.gather(*(visit.lab.questions.answers(visit.visitor, e, typed) for e in firsts))
-    return comparing.answers(
-        [(c.label, e.id, own) for c, e, own in zip(contenders, firsts, answers, strict=True)]
-    )
+    names = (c.label + f", seed {c.runs[0].settings.seed}" * (c.seeds > 1) for c in contenders)
+    return comparing.answers([*zip(names, (entry.id for entry in firsts), answers, strict=True)])
 
 
 def _file(visit: Visit, kind: Any) -> File:
-    runs = [(entry.label, entry.run) for entry in _shown(visit) if entry.run]
+    runs = [(entry.label, entry.run) for entry in shown_runs(visit) if entry.run]
     if not runs:
         raise Refusal("No run of this comparison has taken a step yet.")
     if kind == "csv":

@@ -86,12 +86,12 @@ def _closer(visit: Visit, tested: list[Tested]) -> str:
 
 async def _results(visit: Visit) -> Markup:
     label = _closer(visit, tested := await _tested(visit))
-    choices = {each: each for each in plots.labels(tested)}
+    choices, brief = {each: each for each in plots.labels(tested)}, generalising.briefly(tested)
     return join(
         generalising.findings(tested),
-        generalising.scores(tested),
+        generalising.scores(brief),
         controls.radios(f"Look closer at {tested[0].result.grouped_by}", CLOSER, choices, label),
-        generalising.closer_look(tested, label),
+        generalising.closer_look(brief, label),
         controls.downloads("generalise.download", controls.FIGURES | {"csv": "Predictions as CSV"}),
     )
 

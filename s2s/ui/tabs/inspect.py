@@ -3,6 +3,7 @@
 from typing import Any
 
 from markupsafe import Markup
+from pydantic import BaseModel
 
 from s2s.errors import Refusal
 from s2s.export import figures
@@ -36,12 +37,18 @@ def _type(visit: Visit, text: object) -> None:
     visit.set(TYPED, {inspected(visit).settings.task: plain(text)})
 
 
-def _open_mistake(visit: Visit, mistake: dict[str, Any]) -> None:
-    if mistake["run"] != inspected(visit).id:
-        make_current(visit, mistake["run"])
-    _type(visit, mistake["source"])
+class Mistake(BaseModel):
+    run: str
+    source: str
+    step: int
+
+
+def _open_mistake(visit: Visit, mistake: Mistake) -> None:
+    if mistake.run != inspected(visit).id:
+        make_current(visit, mistake.run)
+    _type(visit, mistake.source)
     visit.set(LOOK, next(iter(LOOKS)))
-    visit.set("inspect.step", plain(mistake["step"]))
+    visit.set("inspect.step", plain(mistake.step))
     visit.go_to("inspect")
 
 

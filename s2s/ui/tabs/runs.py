@@ -3,11 +3,11 @@
 import asyncio
 import os
 import re
-from typing import Any
 
 import gradio as gr
 from markupsafe import Markup
 
+from s2s.errors import Refusal
 from s2s.experiments import pretrained
 from s2s.runs import runfile
 from s2s.server.entry import Entry
@@ -16,8 +16,9 @@ from s2s.ui import pairs_panel
 from s2s.ui.current import current_run, make_current, run_picker
 from s2s.ui.page import File, Page
 from s2s.ui.page_limits import read_in_page
+from s2s.ui.session import Act
 from s2s.ui.tabs.train import TrainTab
-from s2s.ui.transfers import uploaded
+from s2s.ui.transfers import Sent, uploaded
 from s2s.ui.visit import Visit
 from s2s.views import controls
 from s2s.views.controls import button
@@ -51,7 +52,7 @@ def build(page: Page, train: TrainTab) -> None:
             page.view("listing", _listing)
     page.remember(NAME, EPOCHS, CODE)
     page.on_download("runs.download", _file)
-    for name, action in {
+    actions: dict[str, Act] = {
         "open": open_in_train,
         "further": train_further,
         "choose": _choose,
@@ -60,10 +61,12 @@ def build(page: Page, train: TrainTab) -> None:
         "delete": _delete,
         "upload": _upload,
         "attach": _attach,
+        "attach_kept": lambda visit, id: _attach(visit, {"id": str(id)}),
         "show_code": _show_code,
         "redeem": _redeem,
         "leave": lambda visit, _: visit.effect("leave"),
-    }.items():
+    }
+    for name, action in actions.items():
         page.on(f"runs.{name}", action)
 
 
@@ -95,6 +98,9 @@ def _actions(visit: Visit) -> Markup:
         ]
     if not entry.settings.task_spec.generated and not entry.pairs:
         parts.append(controls.file_picker("Give this run its file of pairs", "runs.attach", "pairs"))
+        if kept := pairs_panel.kept_choices(visit):
+            choice = controls.select("runs.attach_kept", {"": "Choose…"} | kept, "")
+            parts.append(controls.field("Or pairs that you have here", "runs.attach_kept", choice))
     return tag("div.form", *parts, controls.file_picker("Upload a saved run", "runs.upload", "run"))
 
 
@@ -135,26 +141,29 @@ def _rename(visit: Visit, _: object) -> None:
 
 def _ask_to_delete(visit: Visit, id: object) -> None:
     ids = [visit.lab.own(visit.visitor, id).id] if id else [entry.id for entry in visit.mine()]
+    if not ids:
+        raise Refusal("You have no runs to delete.")
     label = f"Yes, delete run {ids[0]} for good" if id else f"Yes, delete all {len(ids)} for good"
     visit.tell(tag("p", "This cannot be undone. ", button(label, "runs.delete", ids, "danger")))
 
 
-def _delete(visit: Visit, ids: list[Any]) -> None:
+def _delete(visit: Visit, ids: list[str]) -> None:
     chosen = [entry for entry in visit.mine() if entry.id in ids]
     for entry in chosen:
         visit.lab.delete(visit.visitor, entry.id)
     visit.tell(status(f"Deleted {counted(len(chosen), 'run')}.", "done"))
 
 
-async def _upload(visit: Visit, sent: object) -> None:
+async def _upload(visit: Visit, sent: Sent) -> None:
     entry = await visit.lab.upload(visit.visitor, *uploaded(sent))
     make_current(visit, entry.id)
     visit.tell(status(f"Uploaded {entry.name}.", "done"))
 
 
-async def _attach(visit: Visit, sent: object) -> None:
-    id, file = _entry(visit).id, visit.lab.pairs_file(visit.visitor, *uploaded(sent), {})
-    await visit.lab.attach(visit.visitor, id, pairs_panel.as_kept(visit, file))
+async def _attach(visit: Visit, sent: Sent) -> None:
+    id, name = uploaded(sent)
+    file = pairs_panel.kept(visit, id) or visit.lab.pairs_file(visit.visitor, id, name, {})
+    await visit.lab.attach(visit.visitor, _entry(visit).id, file)
     visit.tell(status("It has its pairs again, and can be tested and trained further.", "done"))
 
 

@@ -1,0 +1,135 @@
+"""A visitor's pairs: every way of reading them, and none of them is ever lost."""
+
+import gzip
+import re
+
+from benchmarks.visitor import choosing
+from tests.ui.visiting import buttons, cells, value_of, visiting
+
+OWN = choosing(task="pairs", hidden=8, epochs=1)
+WORDS = [a + b + c for a in "abcd" for b in "efgh" for c in "ijkl"]
+
+
+def lines(pattern, words=WORDS):
+    return "".join(pattern.format(word, word.upper(), n % 2) + "\n" for n, word in enumerate(words))
+
+
+async def paste(visitor, text):
+    return await visitor.upload("pairs.paste", text.encode(), "")
+
+
+def first_pair(screen):
+    source, (target,) = [*cells(screen, "plain").items()][1]
+    return source, target
+
+
+def test_a_run_takes_its_name_and_its_reading_through_a_download(server):
+    content = ("word,kind,loud\n" + lines("{0},k{2},{1}")).encode()
+
+    async def scenario(visitor, other):
+        await visitor.do(OWN)
+        await visitor.upload("pairs.upload", content, "three.csv")
+        screen = await visitor.do({"pairs.source": "3", "pairs.target": "1", "pairs.header": "yes"})
+        assert first_pair(screen) == ("AEI", "aei")
+        await visitor.do("train")
+        await visitor.do({"runs.name": "My first: 한글"}, "runs.rename")
+        run = (await visitor.download("runs.download")).content
+
+        assert "Uploaded My first: 한글" in await other.upload("runs.upload", run, "x.safetensors", "run")
+        assert "came without its pairs" in (await other.do("runs.further")).error
+        assert "has its pairs again" in await other.upload("runs.attach", content, "three.csv")
+        assert "Finished" in (await other.do({"runs.epochs": 1}, "runs.further")).status
+
+    visiting(server, scenario, 2)
+
+
+def test_pasted_pairs_outlast_an_edit_a_refused_file_and_their_run(server):
+    async def scenario(visitor):
+        await visitor.do(OWN)
+        await paste(visitor, lines("{0}\t{1}"))
+        assert first_pair(await visitor.do({"pairs.source": "2"})) == ("AEI", "aei")
+        text = lines("{0}\t{1}", ["lll", *WORDS])
+        assert first_pair(await paste(visitor, text)) == ("LLL", "lll")
+
+        screen = await visitor.upload("pairs.upload", b"%PDF-1.4 no, pairs", "paper.pdf")
+        assert "The pairs in use are still those of pasted text" in screen.error
+        assert "pasted text" in (await visitor.do("train")).status
+        run = (await visitor.download("runs.download")).content
+        await visitor.do("pairs.discard", {"runs.delete": ["1"]})
+
+        visitor.state, visitor.page = {}, "another tab"
+        screen = await visitor.do({"tab": "compare"}, choosing("compare", task="pairs"))
+        assert first_pair(screen) == ("LLL", "lll") and value_of(screen, "pairs.paste") == text
+        assert (await visitor.download("pairs.download")).text == text
+        await visitor.upload("runs.upload", run, "run.safetensors", "run")
+        assert "has its pairs again" in await visitor.do(
+            {"runs.attach_kept": value_of(screen, "pairs.choose")}
+        )
+
+    visiting(server, scenario)
+
+
+def test_compare_takes_pairs_and_says_which_it_uses(server):
+    async def scenario(visitor):
+        await visitor.arrive("tab=compare&task=pairs&models=teacher-forced,attention&hidden=8&epochs=1")
+        await visitor.upload("pairs.upload", lines("{0}\t{1}").encode(), "loud.tsv")
+        screen = await visitor.do("compare")
+        assert screen.status == "Finished: 2 runs. loud.tsv" and "Using loud.tsv: 64 pairs" in screen
+
+    visiting(server, scenario)
+
+
+def test_a_doubt_is_answered_by_a_button_and_columns_can_be_joined(server):
+    async def scenario(visitor):
+        await visitor.do(OWN)
+        screen = await paste(visitor, lines("{0}\tk{2}\t{1}"))
+        assert "More than two columns" in screen.error and "--" not in screen.text
+        screen = await visitor.do({"pairs.read": buttons(screen, "pairs.read")["“aei k0” → “AEI”"]})
+        assert first_pair(screen) == ("aei k0", "AEI") and value_of(screen, "pairs.source") == "1+2"
+        assert first_pair(await visitor.do({"pairs.source": "1"})) == ("aei", "AEI")
+        assert first_pair(await visitor.do({"pairs.join_target": "2"})) == ("aei", "AEI k0")
+        screen = await visitor.do({"pairs.read": {"name": "other", "header": False}})
+        assert "pasted text: 64 pairs" in screen
+
+    visiting(server, scenario)
+
+
+def test_a_separator_an_encoding_and_several_answers_can_be_chosen(server):
+    async def scenario(visitor):
+        await visitor.do(OWN)
+        await visitor.upload("pairs.upload", lines("ж{0}%%{1}/x{1}").encode("cp1251"), "old.txt")
+        screen = await visitor.do({"pairs.separator": "%%", "pairs.encoding": "cp1251"})
+        assert first_pair(screen) == ("жaei", "AEI/xAEI")
+        screen = await visitor.do({"pairs.answer_separator": "/"})
+        assert "old.txt: 128 pairs" in screen and "Finished" in (await visitor.do("train")).status
+
+    visiting(server, scenario)
+
+
+def test_two_parallel_files_need_as_many_lines(server):
+    async def scenario(visitor):
+        await visitor.do(OWN)
+        await visitor.upload("pairs.source_file", gzip.compress(lines("{0}").encode()), "a.de.gz")
+        screen = await visitor.upload("pairs.target_file", lines("{1}", WORDS[1:]).encode(), "a.en")
+        assert re.search("same number of lines.* 64 lines.* 63", screen.error)
+        screen = await visitor.upload("pairs.target_file", lines("{1}").encode(), "a.en")
+        assert first_pair(screen) == ("aei", "AEI") and "a.de.gz + a.en.zip: 64 pairs" in screen
+
+    visiting(server, scenario)
+
+
+def test_hangul_is_shown_in_syllables(server):
+    async def scenario(visitor):
+        words = [a + b for a in "한글사람나무학교" for b in "물불산강밤낮봄꽃"]
+        await visitor.do(choosing(task="pairs", hidden=8, epochs=40))
+        await paste(visitor, "".join(f"{word}\t{word[::-1]}\n" for word in words))
+        await visitor.do("train")
+        for events in ({"tab": "generalise"}, *({"tab": "inspect", "inspect.look": look} for look in LOOKS)):
+            screen = await visitor.do(events)
+            assert re.search("[가-힣]", screen.text) and not screen.error
+            assert not re.search("[\u1100-\u1112] ?[\u1161-\u1175]", screen.text), events
+
+    visiting(server, scenario)
+
+
+LOOKS = ("attention", "states", "what-if", "beam", "failure", "past")
