@@ -12,8 +12,14 @@ from s2s.user_code import Code
 
 RECURRENT = frozenset({"cell", "input", "layers", "dropout"})
 ENCODER_DECODER = RECURRENT | {"bidirectional", "reverse_source"}
+TRANSFORMER = frozenset({"heads", "positions", "layers", "dropout", "reverse_source"})
 # In the order that a course meets them.
-FAMILIES = {"position": "One label a position", "vector": "Through one vector", "attention": "With attention"}
+FAMILIES = {
+    "position": "One label a position",
+    "vector": "Through one vector",
+    "attention": "With attention",
+    "decoder": "Decoder only",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,8 @@ class Architecture:
     feed: Literal["truth", "own", "context", "zero", "nothing"]
     options: frozenset[str]  # which of the settings that only some models have
     defaults: Mapping[str, object] = field(default_factory=dict)
+    by_task: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # these outrank a task's own
+    decoder_only: bool = False  # the source and the output so far go through it as one sequence
     two_way: bool = False  # always reads the source in both directions
     work: float = 1.0  # time a step, relative to a plain encoder-decoder of the same size
     arguments: Mapping[str, object] = field(default_factory=dict)  # for `build`, where models share a file
@@ -71,7 +79,7 @@ class Architecture:
 
     @property
     def family(self) -> str:
-        return "Your own" if self.own else FAMILIES[self.link]
+        return "Your own" if self.own else FAMILIES["decoder" if self.decoder_only else self.link]
 
     def note(self, task: str) -> str:
         return self.notes.get(task) or self.notes.get("", "")
@@ -189,14 +197,27 @@ MODELS = {
         Architecture(
             "transformer",
             "s2s.models.transformer:build",
-            "No recurrence: layers of attention, with each position marked by a pattern of sines.",
+            "No recurrence: layers of attention, with each token marked by its position.",
             title="Transformer",
             link="attention",
             feed="truth",
             incremental=True,
-            options=frozenset({"heads", "layers", "dropout", "reverse_source"}),
+            options=TRANSFORMER,
             work=2.5,
             defaults={"learning_rate": 0.005, "epochs": 10},
+        ),
+        Architecture(
+            "gpt",
+            "s2s.models.gpt:build",
+            "No encoder: it reads the source and its output as one sequence, and predicts the next token.",
+            title="GPT",
+            link="attention",
+            feed="truth",
+            incremental=True,
+            decoder_only=True,
+            options=TRANSFORMER,
+            work=1.2,
+            defaults={"layers": 2, "positions": "learned", "learning_rate": 0.005, "epochs": 10},
         ),
     )
 }

@@ -101,7 +101,13 @@ class Settings:
         0, "Early stopping", "Stop after this many epochs with no lower held-out loss; 0 is off.", 0, 100
     )
     seed: int = _setting(0, "Seed", "Fixes the data, the first weights and the batches.", 0, 2**31 - 1)
-    cell: str = _setting("lstm", "Cell", "The recurrent unit.", choices=("lstm", "gru"), structural=True)
+    cell: str = _setting(
+        "lstm",
+        "Cell",
+        "The recurrent unit; rnn has no gates.",
+        choices=("lstm", "gru", "rnn"),
+        structural=True,
+    )
     layers: int = _setting(1, "Layers", "Stacked, on each side.", 1, 4, structural=True)
     bidirectional: bool = _setting(
         False, "Bidirectional encoder", "Read the source both ways.", structural=True
@@ -110,6 +116,13 @@ class Settings:
         "dot", "Attention score", "How a position is scored.", choices=("dot", "additive"), structural=True
     )
     heads: int = _setting(4, "Heads", "Attention heads in each layer.", 1, 8, structural=True)
+    positions: str = _setting(
+        "sines",
+        "Positions",
+        "How a token's place is marked.",
+        choices=("sines", "learned", "rotary", "none"),
+        structural=True,
+    )
     input: str = _setting(
         "one-hot",
         "Input as",

@@ -108,7 +108,9 @@ class Network:
         if architecture.own:
             with blamed(architecture):
                 vet(self, same_length)
-        self.passes = Passes(self.model, architecture.incremental, arguments.get("padding", 0))
+        self.passes = Passes(
+            self.model, architecture.incremental, arguments.get("padding", 0), architecture.decoder_only
+        )
         swap({*self.model._flatten_layers(), *(call.operation for call in self.passes.graph.calls)})
 
     def built_again(self, seed: int) -> dict[str, keras.Variable]:

@@ -4,6 +4,9 @@ The calls that depend on `fed` are the decoder, and the rest are the encoder. An
 running it again on the whole output so far. An incremental one runs its decoder on the newest token alone,
 and three kinds of call then remember the earlier ones: a layer that takes `initial_state`, a cumulative sum
 over time, and an Identity named `cached_...`, whose second to last axis is time.
+
+A decoder-only model joins the source and `fed` into one sequence. It is run on the source with nothing fed,
+which fills its caches, and then on each token with no source.
 """
 
 import inspect
@@ -44,8 +47,9 @@ class Seen(NamedTuple):
 
 
 class Passes:
-    def __init__(self, model: keras.Model, incremental: bool, padding: int) -> None:
+    def __init__(self, model: keras.Model, incremental: bool, padding: int, decoder_only: bool) -> None:
         self.model, self.graph, self.incremental, self.padding = model, Graph(model), incremental, padding
+        self.decoder_only = decoder_only
         self.encoder: list[Call] = []
         self.decoder: list[Call] = []
         self._of_decoder = {FED}
@@ -64,11 +68,18 @@ class Passes:
             state = {call.outputs[0]: self._first_state(call, values, batch) for call in self.decoder}
         else:
             state = {FED: [tf.zeros((batch, 0), tf.int32)]}
-        memory = {slot: values[slot] for slot in self._memory}
-        return Encoded(memory, {slot: parts for slot, parts in state.items() if parts}, top)
+        state = {slot: parts for slot, parts in state.items() if parts}
+        if self.decoder_only:
+            seen = self._run(self.decoder, values | {FED: tf.zeros((batch, 0), tf.int32)}, state)
+            return Encoded({SOURCE: values[SOURCE]}, seen.last, seen.top)
+        return Encoded({slot: values[slot] for slot in self._memory}, state, top)
 
     def step(self, token: tf.Tensor, state: Any, memory: Values) -> Decoded:
         """One more token (B,). Every result has a time axis of length one."""
+        if self.decoder_only:
+            self._run(self.encoder, values := {SOURCE: memory[SOURCE][:, :0]})
+            decoded = self._decode(token[:, None], state, values)
+            return decoded._replace(attention=_on_source(decoded.attention, memory[SOURCE], token[:, None]))
         if self.incremental and self.decoder:
             return self._decode(token[:, None], state, memory)
         fed, values = tf.concat([state[FED][0], token[:, None]], axis=1), dict(memory)
@@ -87,6 +98,9 @@ class Passes:
         """The logits (B, T, V) that are trained; `fed` is the true target, shifted right by one."""
         if not (self.incremental or own_feed) and len(self.graph.dtypes) > 1:
             return self.model((source, fed), training=True)
+        if self.decoder_only:
+            self._run(self.encoder, values := {SOURCE: source}, training=True, padded=padded)
+            return self._decode(fed, {}, values, training=True).logits
         memory, state, _ = self.encode(source, True, padded)
         if own_feed:
             fed = self._own_choices(fed, state, memory)
@@ -99,6 +113,8 @@ class Passes:
         """What the encoder and the decoder computed, and the vectors that the one hands the other."""
         values = {SOURCE: tf.cast(source, self.graph.dtypes[0]), FED: tf.cast(fed, self.graph.dtypes[-1])}
         encoder, decoder = self._run(self.encoder, values), self._run(self.decoder, values)
+        if self.decoder_only:
+            decoder = decoder._replace(attention=_on_source(decoder.attention, source, fed))
         handed = [
             values[slot]
             for call in self.decoder
@@ -158,7 +174,7 @@ class Passes:
             if slot in state:
                 outputs[0], last[slot] = _carried(operation, outputs, state[slot], recorded)
             values.update(zip(call.outputs, outputs, strict=False))
-            if looks or operation.name == "source_weights":
+            if looks or operation.name == ("self_weights" if self.decoder_only else "source_weights"):
                 maps.append(outputs[-1] if outputs[-1].shape.rank == 4 else outputs[-1][:, None])
             sequence = outputs[0] if outputs[0].shape.rank == 3 else None
             if isinstance(operation, keras.layers.RNN | keras.layers.Bidirectional):
@@ -194,6 +210,11 @@ class Passes:
         return call.inputs[0] in self._of_decoder and call.inputs[1] not in self._of_decoder
 
 
+def _on_source(attention: tf.Tensor, source: tf.Tensor, fed: tf.Tensor) -> tf.Tensor:
+    """Of a joined sequence's weights, those from `fed` to the source. The rest of a row is on the output."""
+    return attention[..., -size_of(fed, 1) :, : size_of(source, 1)]
+
+
 def _takes_state(operation: Any) -> bool:
     return (
         isinstance(operation, keras.Layer) and "initial_state" in inspect.signature(operation.call).parameters
@@ -210,5 +231,8 @@ def _carried(
     """The output of a call that remembers, and what it hands to the next step."""
     if _takes_state(operation):
         return outputs[0], outputs[1:] or list(traces[0].last)
-    whole = tf.concat([before[0], outputs[0]], axis=-2) if _is_cache(operation) else before[0] + outputs[0]
-    return whole, [whole]
+    if _is_cache(operation):
+        whole = tf.concat([before[0], outputs[0]], axis=-2)
+        return whole, [whole]
+    sums = before[0] + outputs[0]
+    return sums, [sums if sums.shape[1] == 1 else sums[:, -1, None]]

@@ -15,7 +15,7 @@ from keras import ops
 # Keras warns that a recurrent layer does not pass its mask on. Here each layer is handed the mask itself.
 warnings.filterwarnings("ignore", r"Layer '\w*encoder_\d' .* mask")
 
-CELLS = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU}
+CELLS = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU, "rnn": keras.layers.SimpleRNN}
 SHARPNESS = 5.0  # pushes the gate and the moves towards exactly 0 or 1
 NARROWEST = 0.27
 

@@ -14,7 +14,7 @@ from keras import ops
 # Keras warns that a recurrent layer does not pass its mask on. Here each layer is handed the mask itself.
 warnings.filterwarnings("ignore", r"Layer '\w*layer_\d' .* mask")
 
-CELLS = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU}
+CELLS = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU, "rnn": keras.layers.SimpleRNN}
 
 
 def build(

@@ -1,7 +1,8 @@
 """A small Transformer (Vaswani et al., "Attention Is All You Need", 2017), normalised before each part.
 
-There is no recurrence: every position attends to the others, and knows its own place only from a pattern
-of sines that is added to its token. It fails at lengths that it was not trained on, whose patterns are new.
+There is no recurrence: every position attends to the others, and knows its own place only from `positions`:
+"sines" or a "learned" vector added to its token, or a "rotary" turn of queries and keys. With "none" the
+source is a bag of tokens. It fails at lengths that it was not trained on, whose places are new.
 Shapes: B batch, S source length, T target length, H hidden, V vocabulary, N heads, D numbers a head.
 """
 
@@ -12,55 +13,77 @@ import numpy as np
 from keras import ops
 
 
-def build(source_symbols, fed_symbols, target_symbols, hidden=32, layers=1, heads=4, dropout=0.0, padding=-1):
+def build(
+    source_symbols,
+    fed_symbols,
+    target_symbols,
+    hidden=32,
+    layers=1,
+    heads=4,
+    positions="sines",
+    longest_source=32,
+    longest_target=32,
+    dropout=0.0,
+    padding=-1,
+):
     source = keras.Input((None,), dtype="int32", name="source")  # (B, S)
     fed = keras.Input((None,), dtype="int32", name="fed")  # (B, T): the start token, then the output so far
     real = ops.not_equal(source, padding)  # (B, S): false where a short source was filled up
     readable = real[:, None, None]  # (B, 1, 1, S)
+    rotary = positions == "rotary"
 
-    x = embed(source, places_of(source), source_symbols, hidden, dropout, "source_tokens")  # (B, S, H)
+    places = places_of(source)  # (1, S, 1)
+    x = embed(source, places, source_symbols, hidden, positions, longest_source, "source")  # (B, S, H)
+    x = keras.layers.Dropout(dropout)(x)
     for n in range(1, layers + 1):
-        x = block(hidden, heads, dropout, f"encoder_{n}")([x, readable])
+        x = block(hidden, heads, rotary, dropout, f"encoder_{n}")([x, places, readable])
     encoded = norm("encoder_norm")(x)  # (B, S, H)
 
     places = places_of(fed)  # (1, T, 1)
     earlier = (ops.swapaxes(cached(places, "places"), 1, 2) <= places)[:, None]  # (1, 1, T, T): none ahead
-    x = embed(fed, places, fed_symbols, hidden, dropout, "fed_tokens")  # (B, T, H)
+    x = embed(fed, places, fed_symbols, hidden, positions, longest_target, "fed")  # (B, T, H)
+    x = keras.layers.Dropout(dropout)(x)
     for n in range(1, layers + 1):
-        x = block(hidden, heads, dropout, f"decoder_{n}", reads_source=True)([x, earlier, encoded, readable])
+        decoder = block(hidden, heads, rotary, dropout, f"decoder_{n}", reads_source=True)
+        x = decoder([x, places, earlier, encoded, readable])
     logits = keras.layers.Dense(target_symbols, name="scores")(norm("decoder_norm")(x))  # (B, T, V)
     return keras.Model((source, fed), logits, name="transformer")
 
 
-def block(hidden, heads, dropout, name, reads_source=False):
+def block(hidden, heads, rotary, dropout, name, reads_source=False):
     """A model to call on x (B, T, H). Each of its parts adds something to x."""
-    inputs = [keras.Input((None, hidden)), keras.Input((1, None, None), dtype="bool")]
-    x, allowed = inputs
+    inputs = [keras.Input((None, hidden)), keras.Input((None, 1)), keras.Input((1, None, None), dtype="bool")]
+    x, places, allowed = inputs
 
     normed = norm("self_norm")(x)
-    x = x + keras.layers.Dropout(dropout)(attention(hidden, heads, "self")([normed, normed, allowed]))
+    read = attention(hidden, heads, "self", rotary)([normed, normed, places, allowed])
+    x = x + keras.layers.Dropout(dropout)(read)
     if reads_source:
         encoded, readable = keras.Input((None, hidden)), keras.Input((1, None, None), dtype="bool")
         inputs += [encoded, readable]
-        read = attention(hidden, heads, "source")([norm("source_norm")(x), encoded, readable])
+        read = attention(hidden, heads, "source")([norm("source_norm")(x), encoded, places, readable])
         x = x + keras.layers.Dropout(dropout)(read)
     wide = keras.layers.Dense(2 * hidden, "relu", name="widen")(norm("feed_norm")(x))  # (B, T, 2H)
     x = x + keras.layers.Dropout(dropout)(keras.layers.Dense(hidden, name="narrow")(wide))
     return keras.Model(inputs, x, name=name)
 
 
-def attention(hidden, heads, kind):
+def attention(hidden, heads, kind, rotary=False):
     """A model in which each position of x (B, T, H) reads those of `other` (B, S, H) that it is allowed."""
-    x, other = keras.Input((None, hidden)), keras.Input((None, hidden))
+    x, other, places = keras.Input((None, hidden)), keras.Input((None, hidden)), keras.Input((None, 1))
     allowed = keras.Input((1, None, None), dtype="bool")  # (B, 1, T, S)
     depth = math.ceil(hidden / heads)
+    depth += depth % 2 * rotary  # numbers are turned in pairs
 
     def by_head(x):
         return ops.swapaxes(keras.layers.Reshape((-1, heads, depth))(x), 1, 2)
 
     queries = by_head(keras.layers.Dense(heads * depth, name="queries")(x))  # (B, N, T, D)
     keys, values = ops.split(keras.layers.Dense(2 * heads * depth, name="keys_values")(other), 2, axis=-1)
-    keys, values = cached(by_head(keys), "keys"), cached(by_head(values), "values")  # each (B, N, S, D)
+    keys, values = by_head(keys), by_head(values)  # each (B, N, S, D)
+    if rotary:
+        queries, keys = rotated(queries, places), rotated(keys, places)
+    keys, values = cached(keys, "keys"), cached(values, "values")
 
     match = ops.einsum("bntd,bnsd->bnts", queries / depth**0.5, keys)  # (B, N, T, S)
     weights = keras.layers.Softmax(name=f"{kind}_weights")(ops.where(allowed, match, -1e9))
@@ -68,20 +91,48 @@ def attention(hidden, heads, kind):
 
     read = keras.layers.Reshape((-1, heads * depth))(ops.swapaxes(read, 1, 2))  # (B, T, N x D)
     merged = keras.layers.Dense(hidden, name="merge")(read)  # (B, T, H)
-    return keras.Model([x, other, allowed], merged, name=f"{kind}_attention")
+    return keras.Model([x, other, places, allowed], merged, name=f"{kind}_attention")
 
 
-def embed(ids, places, symbols, hidden, dropout, name):
-    """Each token's vector, plus the sines of its place. An unknown token is -1, and enters as a blank."""
-    x = ops.where(ids[:, :, None] >= 0, keras.layers.Embedding(symbols, hidden, name=name)(ids), 0.0)
-    unit = np.arange(hidden)
-    speed, phase = 10_000.0 ** -(unit // 2 * 2 / hidden), unit % 2 * np.pi / 2  # odd units are cosines
-    sines = ops.sin(places * speed.astype("float32") + phase.astype("float32"))  # (1, T, H)
-    return keras.layers.Dropout(dropout)(x * hidden**0.5 + sines)  # scaled up, so as not to be drowned
+def embed(ids, places, symbols, hidden, positions, longest, side):
+    """Each token's vector (B, T, H), plus that of its place if `positions` gives it one."""
+    x = look_up(ids, symbols, hidden, f"{side}_tokens") * hidden**0.5  # scaled up, so as not to be drowned
+    if positions == "sines":
+        return x + sines(places, hidden)
+    if positions == "learned":  # a place beyond the longest in training has no vector
+        return (
+            x + look_up(ops.cast(places[:, :, 0], "int32"), longest, hidden, f"{side}_places") * hidden**0.5
+        )
+    return x
 
 
 def places_of(ids):
     return ops.cumsum(ops.ones_like(ids[:1, :], "float32"), axis=1)[:, :, None] - 1  # (1, T, 1): 0, 1, 2, ...
+
+
+def look_up(ids, count, hidden, name):
+    """A learned vector for each number from 0 to `count` - 1. Any other, such as -1, enters as a blank."""
+    known = ops.logical_and(ids >= 0, ids < count)
+    vectors = keras.layers.Embedding(count, hidden, name=name)(ops.where(known, ids, 0))
+    return ops.where(known[:, :, None], vectors, 0.0)
+
+
+def sines(places, hidden):
+    """A fixed pattern for each place: waves from short to long, a sine and a cosine of each."""
+    unit = np.arange(hidden)
+    speed, phase = 10_000.0 ** -(unit // 2 * 2 / hidden), unit % 2 * np.pi / 2  # odd units are cosines
+    return ops.sin(places * speed.astype("float32") + phase.astype("float32"))
+
+
+def rotated(x, places):
+    """Rotary positions (Su et al., "RoFormer", 2021): each pair of numbers is turned by an angle that grows
+    with the place, so a query's product with a key depends on how far apart they are, and not on where.
+    """
+    first, second = ops.split(x, 2, axis=-1)  # D / 2 pairs
+    speed = 10_000.0 ** -(np.arange(first.shape[-1]) / first.shape[-1])
+    angle = places[:, None] * speed.astype("float32")
+    cos, sin = ops.cos(angle), ops.sin(angle)
+    return ops.concatenate([first * cos - second * sin, first * sin + second * cos], axis=-1)
 
 
 def norm(name):

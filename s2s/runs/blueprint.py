@@ -22,5 +22,8 @@ def build_arguments(settings: Settings, facts: Facts) -> dict[str, Any]:
     sizes = dict(zip(model.parameters, (source, fed, len(target), settings.hidden), strict=False))
     more = {name: value for name, value in settings.applied().items() if SPECS[name].structural}
     more |= {**model.arguments, "steps": facts.longest_target + target.marks, "padding": padding}
+    if settings.positions == "learned":  # a vector for each place that training reaches
+        more["longest_source"] = facts.source_lengths[1] + facts.source_vocabulary.marks
+        more["longest_target"] = more["steps"]
     offered = model.options if model.own else more
     return sizes | {name: more[name] for name in model.parameters[4:] if name in more and name in offered}

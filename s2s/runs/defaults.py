@@ -49,7 +49,7 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
     task = TASKS[chosen.get("task", SPECS["task"].default)]
     model = MODELS[chosen.get("model", task.defaults.get("model", SPECS["model"].default))]
     tuned: dict[str, Any] = {name: spec.default for name, spec in SPECS.items()}
-    tuned |= {**model.defaults, **task.defaults}
+    tuned |= {**model.defaults, **task.defaults, **model.by_task.get(task.name, {})}
     values: dict[str, Any] = tuned | chosen | {"task": task.name, "model": model.name}
     if "min_length" not in chosen:
         values["min_length"] = 1 if task.trains_on_shorter else values["length"]

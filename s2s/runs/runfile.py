@@ -146,7 +146,7 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
         )
     # The model is built from the settings, so they too must not promise more than the file holds.
     settings = run.settings
-    least = settings.layers * 3 * settings.hidden**2 + settings.hidden * len(facts.target_vocabulary)
+    least = settings.layers * settings.hidden**2 + settings.hidden * len(facts.target_vocabulary)
     if settings.architecture.own:  # it may be of any size, and is the code of whoever started the lab
         least = 1
     checks = {

@@ -20,7 +20,9 @@ def values(spec):
         return st.sampled_from(spec.choices)
     if isinstance(spec.default, bool):
         return st.booleans()
-    return (st.integers if isinstance(spec.default, int) else st.floats)(spec.low, spec.high)
+    return (st.integers if isinstance(spec.default, int) else st.floats)(
+        spec.low, spec.page_high or spec.high
+    )
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from s2s.engine.fast.swap import swap
 
 @pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize("backwards", [False, True])
-@pytest.mark.parametrize("cell", ["lstm", "gru"])
+@pytest.mark.parametrize("cell", ["LSTM", "GRU", "SimpleRNN"])
 @pytest.mark.parametrize(
     ("units", "features", "mode"),
     [(7, 5, "eager"), (7, 4, "any size"), (128, 6, "compiled"), (128, 5, "compiled for any size")],
@@ -30,10 +30,10 @@ def test_outputs_and_gradients_equal_those_of_keras(units, features, mode, cell,
         return tf.constant(rng.normal(0, 0.5, shape), tf.float32)
 
     x, weigh = noise(3, 6, features), noise(3, 6, units)
-    state = [noise(3, units) for _ in range(2 if cell == "lstm" else 1)]
+    state = [noise(3, units) for _ in range(2 if cell == "LSTM" else 1)]
     mask = tf.sequence_mask([6, 2, 4]) if masked else None
     options = {"return_sequences": True, "return_state": True, "go_backwards": backwards}
-    theirs, ours = (getattr(keras.layers, cell.upper())(units, **options) for _ in range(2))
+    theirs, ours = (getattr(keras.layers, cell)(units, **options) for _ in range(2))
     swap([ours])
     assert "call" in vars(ours)
     for layer in (theirs, ours):

@@ -1,5 +1,6 @@
-"""One step of an LSTM and of a GRU, forwards and backwards, with Keras's weights.
+"""One step of each recurrent cell, forwards and backwards, with Keras's weights.
 
+RNN: Elman, "Finding Structure in Time" (1990).
 LSTM: Hochreiter and Schmidhuber, "Long Short-Term Memory" (1997).
 GRU: Cho et al., "Learning Phrase Representations using RNN Encoder-Decoder" (2014).
 A step begins with one product, [x, h, 1] times `matrix`, which gives the cell's `sums` of H x B numbers each.
@@ -13,7 +14,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-State = tuple[tf.Tensor, ...]  # (h, c) for an LSTM, (h,) for a GRU
+State = tuple[tf.Tensor, ...]  # (h, c) for an LSTM, (h,) for the others
 Parts = Sequence[tf.Tensor]
 SIGMOID, TANH = 0.5, 1.0
 
@@ -83,5 +84,23 @@ class GRU:
         return (d_z, d_r, d_n, d_n * r), (d_h * z,)
 
 
-Cell = type[LSTM] | type[GRU]
-CELLS: dict[type, Cell] = {keras.layers.LSTM: LSTM, keras.layers.GRU: GRU}
+class RNN:
+    gates = ()
+    states = ("hidden state",)
+    sums = 1
+    config: ClassVar = {"activation": "tanh"}
+    matrix = staticmethod(LSTM.matrix)
+
+    @staticmethod
+    def forward(sums: tf.Tensor, before: State) -> tuple[State, Parts]:
+        h = tf.tanh(sums[0])  # the whole state is written anew
+        return (h,), (h,)
+
+    @staticmethod
+    def backward(d_after: State, gates: Parts, before: State) -> tuple[Parts, State]:
+        (d_h,), (h,) = d_after, gates
+        return (d_h * (1 - h * h),), (tf.zeros_like(d_h),)  # no path avoids the matrix and the tanh
+
+
+Cell = type[LSTM] | type[GRU] | type[RNN]
+CELLS: dict[type, Cell] = {keras.layers.LSTM: LSTM, keras.layers.GRU: GRU, keras.layers.SimpleRNN: RNN}
