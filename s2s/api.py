@@ -12,7 +12,7 @@ from s2s.config.settings import SPECS, Settings
 from s2s.data import dataset
 from s2s.data.dataset import Dataset
 from s2s.data.insights import Answer
-from s2s.data.metrics import Score, percent
+from s2s.data.metrics import Score
 from s2s.errors import Refusal
 from s2s.experiments import comparison, evaluation, plots, pretrained
 from s2s.export import display
@@ -40,9 +40,8 @@ class Trained:
         self.run, self._data = run, data
 
     def __repr__(self) -> str:
-        score = (
-            f", exact match {percent(self.score.exact_match)} of {self.score.count:,}" if self.score else ""
-        )
+        lead = self.run.facts.headline
+        score = f", {lead.named(lead.of(self.score))} of {self.score.count:,}" if self.score else ""
         return f"<{self.settings.task}/{self.settings.model}, epoch {self.run.epoch:.3g}{score}>"
 
     def _repr_html_(self) -> str:

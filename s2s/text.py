@@ -17,6 +17,10 @@ _SAMPLE_SIZE = 2_000
 _MOST_PHONES = 500
 _SMALL_VOCABULARY = 5_000  # beyond this the output layer takes most of a CPU's training time
 _LONG_SENTENCE = 100  # in characters
+_SENTENCE_WORDS = 4  # BLEU looks for runs of this many
+_COMMAND_WORDS = 50  # with no more different words than this, it is a formal language
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
 def normalise(text: str) -> str:
@@ -68,6 +72,26 @@ def tokenise(text: str, split: Split) -> list[str]:
 def detokenise(tokens: Iterable[str], split: Split) -> str:
     """The inverse of `tokenise`, with jamo joined into syllables again."""
     return normalise((" " if split == "words" else "").join(tokens))
+
+
+def is_unspaced(texts: Sequence[str]) -> bool:
+    """Whether it is mostly in a script that puts no spaces between words."""
+    whole = "".join(texts[:: len(texts) // _SAMPLE_SIZE + 1])
+    return 2 * len(_UNSPACED.findall(whole)) > len(whole)
+
+
+def are_sentences(texts: Sequence[str]) -> bool:
+    """As opposed to single words, phones, numbers or commands, where only one answer is right."""
+    sample = texts[:: len(texts) // _SAMPLE_SIZE + 1]
+    if is_unspaced(sample):
+        return median(map(len, sample)) >= 2 * _SENTENCE_WORDS
+    rows = [text.split() for text in sample]
+    words = Counter(word for row in rows for word in row)
+    return (
+        median(map(len, rows)) >= _SENTENCE_WORDS
+        and len(words) > _COMMAND_WORDS
+        and not (_are_mostly_numbers(words) or _are_phones(words))
+    )
 
 
 def suggest_split(texts: Iterable[str]) -> Split:

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import asdict
 from typing import Any
 
 from s2s import api
@@ -52,8 +51,8 @@ def _records(result: Comparison) -> list[dict[str, Any]]:
             "parameters": run.parameters,
             "training_seconds": run.training_seconds,
             "epochs_to_99": run.epochs_to(LEARNED),
-            **(asdict(run.score) if run.score else {}),
-            "lengths": {each.label: asdict(each.score) for each in result.tests[row]} if result.tests else {},
+            **(run.score.figures() if run.score else {}),
+            "lengths": {g.label: g.score.figures() for g in result.tests[row]} if result.tests else {},
             "answer": result.answers[row] if result.answers else None,
         }
         for row, run in enumerate(model.run for model in result.models)

@@ -1,12 +1,10 @@
 """`s2s evaluate`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from s2s import api
 from s2s.cli.arguments import reading
 from s2s.cli.output import note, print_json, print_table
-from s2s.experiments.evaluation import score_table
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -16,9 +14,9 @@ def evaluate(arguments: Namespace) -> None:
         note(line)
     if arguments.json:
         key = result.grouped_by.replace(" ", "_")
-        groups = [{key: g.label, **asdict(g.score), "by_position": g.by_position} for g in result.groups]
-        overall = asdict(result.overall) if result.overall else {}
+        groups = [{key: g.label, **g.score.figures(), "by_position": g.by_position} for g in result.groups]
+        overall = result.overall.figures() if result.overall else {}
         print_json({**overall, "sentence": result.sentence, "groups": groups, "notes": result.notes})
     else:
-        print_table(score_table(result, characters=not model.settings.task_spec.generated))
+        print_table(result.table)
         print(result.sentence)

@@ -13,12 +13,11 @@ from s2s.tasks import TASKS
 
 
 def everything(_: Namespace) -> None:
-    scores = {name: pretrained.load(name).score for name in pretrained.NAMES}
     sections = {
         "Tasks": {name: f"{task.summary} {task.about_length()}" for name, task in TASKS.items()},
         "Models": {name: model.summary for name, model in MODELS.items()},
         "Recipes": {name: recipe.summary for name, recipe in RECIPES.items()},
-        "Pretrained runs": {name: summary.headline(score) for name, score in scores.items() if score},
+        "Pretrained runs": {name: summary.headline(pretrained.load(name)) for name in pretrained.NAMES},
     }
     for title, rows in sections.items():
         print(title)

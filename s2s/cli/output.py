@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from s2s.data.metrics import percent
 from s2s.pairs import Pairs
 from s2s.runs.run import Run
 
@@ -52,8 +51,8 @@ def progress_bar(run: Run) -> Iterator[Any]:
 
         def show(now: Run) -> None:
             if now.points:
-                last = now.points[-1]
-                figures = f"loss {last.loss:.3f}, held-out exact match {percent(last.val_exact_match)}"
+                last, lead = now.points[-1], now.facts.headline
+                figures = f"loss {last.loss:.3f}, held-out {lead.named(lead.at(last))}"
                 bar.set_postfix_str(f"epoch {now.epoch:.1f}/{now.epochs}, {figures}", refresh=False)
             bar.update(now.step - bar.n)
 

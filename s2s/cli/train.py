@@ -3,7 +3,6 @@
 import signal
 import time
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 from s2s import api
@@ -109,7 +108,7 @@ def _report(model: api.Trained, out: Path, as_json: bool) -> None:
                 "training_seconds": run.training_seconds,
                 "saved": str(out),
                 "settings": run.settings.applied(),
-                "score": asdict(run.score),
+                "score": run.score.figures(),
                 "history": run.history,
             }
         )

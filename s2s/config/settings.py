@@ -148,7 +148,7 @@ class Settings:
         choices=("decay", "constant"),
     )
     beta2: float = _setting(0.99, "Adam's beta 2", "Memory of gradient sizes; Keras uses 0.999.", 0.5, 0.9999)
-    keep_best: bool = _setting(False, "Keep the best epoch", "By held-out exact match.")
+    keep_best: bool = _setting(False, "Keep the best epoch", "By held-out exact match, or BLEU.")
     beam: int = _setting(1, "Beam width", "For answers and scores; 1 is greedy.", 1, 32)
     digits: str = _setting("0-9", "Digits", "Which digits are drawn.", choices=("0-9", "1-9"))
     source_split: str = _setting("characters", "Split sources into", "Source tokens.", choices=_SPLITS)

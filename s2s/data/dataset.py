@@ -10,10 +10,13 @@ from random import Random
 import numpy as np
 
 from s2s.config.settings import Settings
+from s2s.data.measures import MEASURES, Kind, Measure
+from s2s.data.overlap import Tokeniser
 from s2s.data.vocabulary import PAD, START, UNKNOWN, Sequences, Vocabulary
 from s2s.errors import Refusal
 from s2s.pairs import Pairs, Reading
 from s2s.tasks import Task
+from s2s.text import are_sentences, is_unspaced
 
 HELD_OUT_SHARE = 5  # one key in five
 MOST_HELD_OUT = 10_000  # scoring more would cost time and barely narrow the interval
@@ -36,6 +39,16 @@ class Facts:
     longest_target: int
     mean_tokens: tuple[float, float]  # source and target
     reading: Reading | None = None  # how the user's file was read
+    kind: Kind = "exact"
+    bleu_tokeniser: Tokeniser = "13a"
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return MEASURES[self.kind]
+
+    @property
+    def headline(self) -> Measure:
+        return self.measures[0]
 
     def start_token(self, settings: Settings) -> int:
         if self.target_vocabulary.marks:
@@ -226,6 +239,8 @@ def _assemble(
         longest_target=max(target_lengths),
         mean_tokens=(sum(source_lengths) / len(sources), sum(target_lengths) / len(sources)),
         reading=file.reading if file else None,
+        kind="sentences" if task.sentences or (file and are_sentences(targets)) else "exact",
+        bleu_tokeniser="char" if is_unspaced(targets) else "13a",
     )
     return Dataset(facts, sources, targets, held_out)
 

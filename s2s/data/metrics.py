@@ -4,9 +4,12 @@ import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from s2s.data import overlap
+from s2s.data.overlap import Overlap
 
 Z95 = 1.959964
 
@@ -21,6 +24,16 @@ class Score:
     token_accuracy: float
     token_accuracy_interval: tuple[float, float]
     character_error_rate: float
+    # For sentences only, and from 0 to 100 as they are published.
+    bleu: float | None = None
+    bleu_interval: tuple[float, float] | None = None
+    chrf: float | None = None
+    chrf_interval: tuple[float, float] | None = None
+    signature: str | None = None  # sacreBLEU's
+
+    def figures(self) -> dict[str, Any]:
+        """Those that apply, by name."""
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 class Marked(NamedTuple):
@@ -33,6 +46,7 @@ class Marked(NamedTuple):
     hits: tuple[bool, ...]  # for each expected token, whether the prediction has it in that place
     edits: int  # characters to change to reach the expected text
     characters: int  # in the expected text
+    overlap: Overlap | None = None  # for a sentence
 
     @property
     def right(self) -> bool:
@@ -66,6 +80,7 @@ def score(rows: Sequence[Marked]) -> Score:
         token_accuracy=accuracy,
         token_accuracy_interval=wilson(accuracy, min(max(trials, len(rows)), int(tokens.sum()))),
         character_error_rate=sum(row.edits for row in rows) / sum(row.characters for row in rows),
+        **overlap.scores([row.overlap for row in rows if row.overlap]),
     )
 
 
@@ -83,7 +98,3 @@ def percent(share: float) -> str:
     if share in (0, 1):
         return f"{share:.0%}"
     return f"{share if share > 1 else min(max(share, 0.001), 0.999):.1%}"
-
-
-def with_range(share: float, low: float, high: float) -> str:
-    return f"{percent(share)} ({percent(low)[:-1]}–{percent(high)})"

@@ -56,6 +56,8 @@ def record(run: Run, data: Dataset, started: float) -> Run:
         val_exact_match=score.exact_match,
         val_character_error_rate=score.character_error_rate,
         val_count=score.count,
+        val_bleu=score.bleu,
+        val_chrf=score.chrf,
     )
     run = replace(
         run,
@@ -90,7 +92,8 @@ def _after_epoch(run: Run, data: Dataset) -> Run:
     epochs = [point for point in run.points if point.step % run.steps_per_epoch == 0]
     lowest_loss = min(epochs, key=lambda point: point.val_loss)
     if settings.keep_best or settings.patience:
-        highest = max(epochs, key=lambda p: (p.val_exact_match, -p.val_character_error_rate, p.step))
+        lead = run.facts.headline
+        highest = max(epochs, key=lambda p: (lead.merit(lead.at(p)), -p.val_character_error_rate, p.step))
         if (highest if settings.keep_best else lowest_loss).step == run.step:
             run = replace(run, best_step=run.step, arrays=replace(run.arrays, best=run.arrays.weights))
     if run.step == run.last_step:

@@ -6,6 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from s2s.config.settings import Settings
+from s2s.data import overlap
 from s2s.data.dataset import Answers, Facts
 from s2s.data.metrics import Marked, token_hits
 from s2s.engine.decoding import Decoder, rows_of
@@ -15,7 +16,7 @@ from s2s.engine.search import Choice
 class Scorer:
     def __init__(self, settings: Settings, facts: Facts, answers: Answers) -> None:
         self.task, self.vocabulary = settings.task_spec, facts.target_vocabulary
-        self.pairs = list(answers.items())
+        self.facts, self.pairs = facts, list(answers.items())
         self.sources = facts.encode_sources(settings, answers)
         self.targets = facts.encode_targets(settings, (targets[0] for targets in answers.values()))
 
@@ -71,9 +72,9 @@ class Scorer:
             expected_ids = self.vocabulary.encode([self.task.target_tokens(expected)]).values.tolist()
         hits = token_hits(ids, expected_ids)
         tokens, true = tuple(self.vocabulary.raw(ids)), characters(expected)
-        return Marked(
-            source, expected, predicted, tokens, hits, Levenshtein.distance(written, true), len(true)
-        )
+        edits, sentence = Levenshtein.distance(written, true), self.facts.kind == "sentences"
+        shared = overlap.count(predicted, targets, self.facts.bleu_tokeniser) if sentence else None
+        return Marked(source, expected, predicted, tokens, hits, edits, len(true), shared)
 
 
 class _Fit:

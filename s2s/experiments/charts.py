@@ -33,6 +33,7 @@ class Chart:
     x_label: str
     series: Sequence[Series]
     share: bool = True  # the y axis runs from 0 to 100%
+    decimals: int = 3  # of a reading that is not a share
     x_range: tuple[float, float] | None = None
     shaded: tuple[float, float] | None = None  # the trained lengths
     categories: Sequence[str] = ()  # names for x = 0, 1, ...; points are then not joined

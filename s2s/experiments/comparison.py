@@ -8,8 +8,10 @@ from typing import Any
 
 from s2s.config.catalogue import DEFAULT_COMPARISON
 from s2s.config.settings import SPECS, Settings, applies, pairing_conflict
+from s2s.data import measures
 from s2s.data.dataset import Facts
-from s2s.data.metrics import Score, percent, with_range
+from s2s.data.measures import EXACT_MATCH, Measure, tabled
+from s2s.data.metrics import Score
 from s2s.errors import Refusal
 from s2s.experiments.evaluation import Group
 from s2s.runs.defaults import read, resolve
@@ -124,19 +126,13 @@ class Contender:
         return epochs[0] if len(set(epochs)) == 1 else ", ".join(epochs)
 
 
-def shares(scores: Sequence[Score], measure: str = "exact_match") -> tuple[float, float, float]:
-    """The mean with the lowest and highest seed, or one seed's score with its 95% interval."""
-    values = [getattr(score, measure) for score in scores]
-    if len(scores) > 1:
-        return fmean(values), min(values), max(values)
-    return values[0], *getattr(scores[0], f"{measure}_interval")
+def measures_of(contenders: Sequence[Contender]) -> tuple[Measure, ...]:
+    return measures.shared(run.facts.kind for each in contenders for run in each.runs)
 
 
 def table(contenders: Sequence[Contender]) -> list[list[str]]:
     """A heading row, then a row for each measure, with a column for each contender."""
-
-    def spread(scores: Sequence[Score], measure: str = "exact_match") -> str:
-        return with_range(*shares(scores, measure))
+    lead, *_ = charted = measures_of(contenders)
 
     def reached(runs: Sequence[Run]) -> str:
         epochs = [run.epochs_to(LEARNED) for run in runs]
@@ -153,19 +149,18 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
         if all(run.ending for run in each.runs) and not _as_planned(contenders):
             column["Epochs trained"] = each.epochs
         if each.complete:
-            column["Exact match"] = spread(each.scores)
-            column["Token accuracy"] = spread(each.scores, "token_accuracy")
-            if not each.runs[0].settings.task_spec.generated:
-                column["Character error rate"] = percent(fmean(s.character_error_rate for s in each.scores))
+            for shown in tabled(charted, each.runs[0].settings.task_spec.generated):
+                column[shown.title] = shown.with_range(*each.scores)
             column["Held-out inputs"] = f"{min(score.count for score in each.scores):,}"
             column["Training time"] = f"{fmean(run.training_seconds for run in each.runs):.1f} s"
-            column["Epochs to 99%"] = reached(each.runs)
+            if lead == EXACT_MATCH:
+                column["Epochs to 99%"] = reached(each.runs)
             for groups in zip(*each.tests, strict=True):
-                label = f"Exact match at length {groups[0].label} (n = {groups[0].score.count:,})"
-                column[label] = spread([group.score for group in groups])
+                label = f"{lead.title} at length {groups[0].label} (n = {groups[0].score.count:,})"
+                column[label] = lead.with_range(*(group.score for group in groups))
         columns.append(column)
-    measures = dict.fromkeys(measure for column in columns for measure in column)
-    rows = [[measure, *(column.get(measure, "–") for column in columns)] for measure in measures]
+    names = dict.fromkeys(measure for column in columns for measure in column)
+    rows = [[measure, *(column.get(measure, "–") for column in columns)] for measure in names]
     return [["", *(each.label for each in contenders)], *rows]
 
 
@@ -202,11 +197,11 @@ def verdict(contenders: Sequence[Contender], varied: str | None = None, missing:
     opening = f"Means of {max(seeds)} seeds, with the lowest and highest in brackets."
     if max(seeds) < REPEATS or len(contenders) < FEWEST:
         return opening
-    best, *others = sorted(contenders, key=lambda each: -shares(each.scores)[0])
-    rivals = max(score.exact_match_interval[1] for each in others for score in each.scores)
-    if min(score.exact_match_interval[0] for score in best.scores) > rivals:
-        return f"{opening} On held-out exact match, {best.label} is clearly ahead on every seed."
-    return f"{opening} On held-out exact match, no model is clearly ahead of all the others."
+    lead = measures_of(contenders)[0]
+    best, *others = sorted(contenders, key=lambda each: -lead.merit(lead.spread(each.scores)[0]))
+    if lead.clearly_ahead(best.scores, (score for each in others for score in each.scores)):
+        return f"{opening} On held-out {lead.label}, {best.label} is clearly ahead on every seed."
+    return f"{opening} On held-out {lead.label}, no model is clearly ahead of all the others."
 
 
 def differences_sentence(contenders: Sequence[Contender], varied: str | None = None) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from s2s.config.settings import Settings
-from s2s.data.metrics import Marked, Score, percent, with_range
+from s2s.data.measures import BROKEN, EXACT_MATCH, HOLDS, MEASURES, Kind, tabled
+from s2s.data.metrics import Marked, Score, percent
 from s2s.errors import Refusal
 from s2s.runs.run import Run
 from s2s.tasks.base import quoted
@@ -15,7 +16,6 @@ from s2s.text import counted
 
 MOST_SEQUENCES = 1000
 MOST_LENGTHS = 100
-HOLDS, BROKEN = 0.95, 0.5
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Evaluation:
     trained: tuple[int, int] | None  # the range of lengths, where groups are lengths
     overall: Score | None = None  # where the groups are parts of one test set
     notes: tuple[str, ...] = ()
+    kind: Kind = "exact"
 
     def __getitem__(self, label: int | str) -> Score:
         return {group.label: group.score for group in self.groups}[label]
@@ -99,17 +100,14 @@ def read_lengths(typed: object, settings: Settings) -> list[int]:
     return sorted(lengths)
 
 
-def score_table(result: Evaluation, characters: bool = False) -> list[list[str]]:
+def score_table(result: Evaluation, generated: bool = True) -> list[list[str]]:
     """A heading row, then a row for each group."""
-    rows = [
-        [result.grouped_by.capitalize(), "Inputs", "Exact match", "Token accuracy", "Character error rate"]
-    ]
+    measures = tabled(MEASURES[result.kind], generated)
+    rows = [[result.grouped_by.capitalize(), "Inputs", *(each.title for each in measures)]]
     scores = [(group.label, group.score) for group in result.groups]
     for label, score in scores + ([("all", result.overall)] if result.overall else []):
-        exact = with_range(score.exact_match, *score.exact_match_interval)
-        tokens = with_range(score.token_accuracy, *score.token_accuracy_interval)
-        rows.append([str(label), f"{score.count:,}", exact, tokens, percent(score.character_error_rate)])
-    return rows if characters else [row[:-1] for row in rows]
+        rows.append([str(label), f"{score.count:,}", *(each.with_range(score) for each in measures)])
+    return rows
 
 
 def _about_lengths(result: Evaluation) -> str:
@@ -147,15 +145,18 @@ def _about_lengths(result: Evaluation) -> str:
 
 def _about_groups(result: Evaluation) -> str:
     assert result.overall
-    inputs = counted(result.overall.count, "input")
-    opening = f"It gets {percent(result.overall.exact_match)} of {inputs} exactly right"
+    lead, inputs = MEASURES[result.kind][0], counted(result.overall.count, "input")
+    value = lead.of(result.overall)
+    opening = (
+        f"It gets {percent(value)} of {inputs} exactly right"
+        if lead == EXACT_MATCH
+        else f"It scores {lead.named(value)} on {inputs}"
+    )
     if len(result.groups) < 2:
         return f"{opening}."
-    worst = min(result.groups, key=lambda group: group.score.exact_match_interval[1])
-    best = max(result.groups, key=lambda group: group.score.exact_match_interval[0])
-    if worst.score.exact_match_interval[1] >= best.score.exact_match_interval[0]:
+    worst = min(result.groups, key=lambda group: max(map(lead.merit, lead.interval(group.score))))
+    best = max(result.groups, key=lambda group: min(map(lead.merit, lead.interval(group.score))))
+    if not lead.clearly_ahead([best.score], [worst.score]):
         return f"{opening}, with no clear difference by {result.grouped_by}."
-    return (
-        f"{opening}; by {result.grouped_by}, it does better at {best.label} "
-        f"({percent(best.score.exact_match)}) than at {worst.label} ({percent(worst.score.exact_match)})."
-    )
+    better, worse = (f"{group.label} ({lead.text(lead.of(group.score))})" for group in (best, worst))
+    return f"{opening}; by {result.grouped_by}, it does better at {better} than at {worse}."

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from s2s.config.settings import SPECS
+from s2s.data import measures
+from s2s.data.measures import EXACT_MATCH, Measure
 from s2s.experiments import comparison
 from s2s.experiments.charts import Chart, Series
 from s2s.experiments.comparison import Contender
@@ -13,13 +15,17 @@ from s2s.runs.run import Run
 from s2s.text import counted
 
 SUPPLIED = "true previous token supplied"
-MEASURES = {"exact_match": "Exact match", "token_accuracy": "Token accuracy"}
 
 
 def series(run: Run, measure: str, label: str, colour: int, dashed: bool = False) -> Series:
     return Series(
         label, [p.epoch for p in run.points], [getattr(p, measure) for p in run.points], colour, dashed
     )
+
+
+def scale(measure: Measure) -> dict[str, Any]:
+    """What a chart needs to know of its y axis."""
+    return {"share": measure.share, "decimals": measure.decimals or 0}
 
 
 def followed(runs: Sequence[Run]) -> str:
@@ -30,22 +36,20 @@ def followed(runs: Sequence[Run]) -> str:
 
 
 def curves(run: Run) -> tuple[Chart, Chart]:
-    accuracy = [
-        series(run, "val_exact_match", "exact match", 0),
-        series(run, "val_token_accuracy", "token accuracy", 1),
-        series(run, "exact_match", "", 0, dashed=True),
-        series(run, "token_accuracy", "", 1, dashed=True),
-    ]
-    if not run.settings.task_spec.generated:
-        accuracy.append(series(run, "val_character_error_rate", "character errors", 3))
+    charted, solid = run.facts.measures, f"Solid: {followed([run])} Dashed: training."
+    scores = [series(run, f"val_{each.name}", each.label, colour) for colour, each in enumerate(charted)]
+    accuracy, blank_loss = blank_curves(run.epochs)
+    if charted[0] == EXACT_MATCH:  # training counts these as it goes; the others need decoding
+        scores += [series(run, each.name, "", colour, dashed=True) for colour, each in enumerate(charted)]
+        if not run.settings.task_spec.generated:
+            scores.append(series(run, "val_character_error_rate", "character errors", 3))
+        accuracy = replace(accuracy, note=solid if run.points else "Dashed: training.")
+    else:
+        title = " and ".join(each.title for each in charted)
+        accuracy = replace(accuracy, title=title, **scale(charted[0]), note=followed([run]))
     loss = [series(run, "val_loss", "held-out", 2), series(run, "loss", "training", 2, dashed=True)]
-    solid = f"Solid: {followed([run])} " * bool(run.points)
     forced = f"Loss and dashed lines: {SUPPLIED}." * (run.settings.architecture.feed == "truth")
-    blank_accuracy, blank_loss = blank_curves(run.epochs)
-    return (
-        replace(blank_accuracy, series=accuracy, note=f"{solid}Dashed: training."),
-        replace(blank_loss, series=loss, note=forced),
-    )
+    return replace(accuracy, series=scores), replace(blank_loss, series=loss, note=forced)
 
 
 def blank_curves(epochs: int) -> tuple[Chart, Chart]:
@@ -61,6 +65,10 @@ class Tested(NamedTuple):
     id: str = ""  # by which the page finds the run
 
 
+def measures_of(tested: Sequence[Tested]) -> tuple[Measure, ...]:
+    return measures.shared(each.result.kind for each in tested)
+
+
 def score_charts(tested: Sequence[Tested]) -> list[Chart]:
     by_length = bool(tested[0].run.settings.task_spec.longest_trained)
     categories = [] if by_length else labels(tested)
@@ -72,22 +80,23 @@ def score_charts(tested: Sequence[Tested]) -> list[Chart]:
         low, high = max(e.run.settings.min_length for e in tested), min(e.run.settings.length for e in tested)
         shared = (low, high) if low <= high else None
 
-    def series(colour: int, each: Tested, measure: str) -> Series:
+    def series(colour: int, each: Tested, measure: Measure) -> Series:
         groups = each.result.groups
         x = [int(g.label) if by_length else categories.index(str(g.label)) for g in groups]
-        low, high = zip(*(getattr(g.score, f"{measure}_interval") for g in groups), strict=True)
-        return Series(each.name, x, [getattr(g.score, measure) for g in groups], colour, low=low, high=high)
+        low, high = zip(*(measure.interval(g.score) for g in groups), strict=True)
+        return Series(each.name, x, [measure.of(g.score) for g in groups], colour, low=low, high=high)
 
     return [
         Chart(
-            f"{title} by {tested[0].result.grouped_by}",
+            f"{measure.title} by {tested[0].result.grouped_by}",
             tested[0].result.grouped_by,
             [series(colour, each, measure) for colour, each in enumerate(tested)],
+            **scale(measure),
             shaded=shared,
             categories=categories,
-            note=f"Bars and brackets are 95% intervals, on {size} a point." * (measure == "exact_match"),
+            note=f"Bars and brackets are 95% intervals, on {size} a point." * (place == 0),
         )
-        for measure, title in MEASURES.items()
+        for place, measure in enumerate(measures_of(tested))
     ]
 
 
@@ -111,34 +120,36 @@ def group_of(each: Tested, label: str) -> Group | None:
 
 
 def comparison_charts(contenders: Sequence[Contender], varied: str | None) -> list[Chart]:
+    charted = comparison.measures_of(contenders)
     if varied:
-        return [_against(contenders, varied, measure, title) for measure, title in MEASURES.items()]
+        return [_against(contenders, varied, measure) for measure in charted]
     runs = [run for each in contenders for run in each.runs]
     seeds = " One line a seed." * (len(runs) > len(contenders))
     return [
         Chart(
-            title,
+            measure.title,
             "epoch",
             [
-                series(run, f"val_{measure}", "" if repeat else each.label, colour)
+                series(run, f"val_{measure.name}", "" if repeat else each.label, colour)
                 for colour, each in enumerate(contenders)
                 for repeat, run in enumerate(each.runs)
             ],
+            **scale(measure),
             x_range=(0, max(run.epochs for run in runs)),
             timed=True,
-            note=(followed(runs) + seeds) * (measure == "exact_match"),
+            note=(followed(runs) + seeds) * (measure == charted[0]),
         )
-        for measure, title in MEASURES.items()
+        for measure in charted
     ]
 
 
-def _against(contenders: Sequence[Contender], varied: str, measure: str, title: str) -> Chart:
+def _against(contenders: Sequence[Contender], varied: str, measure: Measure) -> Chart:
     points: dict[str, list[tuple[float, ...]]] = {}
     for each in contenders:
         settings = each.runs[0].settings
         own = points.setdefault(settings.model, [])
         if each.finished:
-            own.append((getattr(settings, varied), *comparison.shares(each.scores, measure)))
+            own.append((getattr(settings, varied), *measure.spread(each.scores)))
     lines = []
     for colour, (model, own) in enumerate(points.items()):
         x, y, low, high = zip(*sorted(own), strict=True) if own else ((),) * 4
@@ -147,9 +158,10 @@ def _against(contenders: Sequence[Contender], varied: str, measure: str, title: 
     bars = "span the seeds" if len(contenders[0].runs) > 1 else "are 95% intervals, for one seed"
     label = SPECS[varied].label.lower()
     return Chart(
-        f"{title} against {label}",
+        f"{measure.title} against {label}",
         label,
         lines,
+        **scale(measure),
         x_range=(min(values), max(values)),
         note=f"Held-out. Bars {bars}.",
     )

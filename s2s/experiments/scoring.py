@@ -146,7 +146,12 @@ def _evaluation(run: Run, pairs: Answers, rows: int | None, marked: list[Marked]
         by_name[names[label]].append(row)
     groups = tuple(_group(name, members, rows) for name, members in by_name.items())
     return Evaluation(
-        task.grouped_by, groups, trained_range(run), metrics.score(marked), _unknown(run, pairs)
+        task.grouped_by,
+        groups,
+        trained_range(run),
+        metrics.score(marked),
+        _unknown(run, pairs),
+        run.facts.kind,
     )
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from s2s.data.metrics import percent, with_range
 from s2s.experiments import comparison, plots
 from s2s.experiments.charts import Chart
 from s2s.experiments.comparison import Contender
@@ -57,8 +56,9 @@ def run_html(run: Run) -> str:
     }
     if score := run.score:
         columns["Held-out inputs"] = f"{score.count:,}"
-        columns["Exact match (95% interval)"] = with_range(score.exact_match, *score.exact_match_interval)
-        columns["Token accuracy"] = percent(score.token_accuracy)
+        lead, *others = run.facts.measures
+        columns[f"{lead.title} (95% interval)"] = lead.with_range(score)
+        columns |= {each.title: each.text(each.of(score)) for each in others}
     sentences = [" ".join(summary.cautions(run))] if score else []
     return html([list(columns), list(columns.values())], sentences, plots.curves(run) if run.points else ())
 
@@ -74,7 +74,7 @@ class Evaluated(Evaluation):
 
     @property
     def table(self) -> list[list[str]]:
-        return score_table(self, characters=not self.run.settings.task_spec.generated)
+        return score_table(self, self.run.settings.task_spec.generated)
 
     def plot(self) -> "Figure":
         return figure_of(self._charts())

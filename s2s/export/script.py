@@ -107,7 +107,7 @@ def title(run: Run) -> str:
 
 def provenance(run: Run) -> str:
     beam = f", with a beam of {run.settings.beam}" * (run.settings.beam > 1)
-    score = f", where it got {summary.headline(run.score)}{beam}" if run.score else ""
+    score = f", where it got {summary.headline(run)}{beam}" if run.score else ""
     return f"Trained for {run.epoch:.3g} epochs in Seq2Seq Lab{score}."
 
 

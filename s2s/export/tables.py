@@ -60,9 +60,8 @@ def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
 
 def history_rows(runs: Sequence[tuple[str, Run]]) -> list[Sequence[object]]:
     rows = [{"run": name, "seed": run.settings.seed} | row for name, run in runs for row in run.history]
-    return (
-        [list(rows[0]), *(list(row.values()) for row in rows)] if rows else [["run", "seed", "step", "epoch"]]
-    )
+    names = list({name: None for row in rows for name in row}) or ["run", "seed", "step", "epoch"]
+    return [names, *([row.get(name, "") for name in names] for row in rows)]
 
 
 def prediction_rows(results: Sequence[tuple[str, Evaluation]]) -> list[Sequence[object]]:

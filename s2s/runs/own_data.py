@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from s2s.config.settings import Settings
@@ -71,7 +72,7 @@ def _same_examples(
             f"{pairs.name} does not give the examples that this run was trained on: it needs the same file, "
             "the same columns, and the same validation file if it had one."
         )
-    return examples
+    return replace(examples, facts=run.facts)
 
 
 def held_out_part(

@@ -41,6 +41,8 @@ class Point:
     val_exact_match: float
     val_character_error_rate: float
     val_count: int
+    val_bleu: float | None = None  # for sentences
+    val_chrf: float | None = None
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,8 @@ class Run:
                     name: float(np.average([getattr(point, name) for point in points], weights=steps))
                     for name in ("loss", "token_accuracy", "exact_match")
                 }
-                rows.append(vars(points[-1]) | means | {"epoch": epoch})
+                taken = {name: value for name, value in vars(points[-1]).items() if value is not None}
+                rows.append(taken | means | {"epoch": epoch})
         return rows
 
     @property

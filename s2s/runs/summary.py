@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from s2s.data.insights import Answer
-from s2s.data.metrics import Score, percent
+from s2s.data.measures import TOKEN_ACCURACY, tabled
 from s2s.runs.defaults import recipe_of, shortest_form
 from s2s.runs.own_code import is_own
 from s2s.runs.run import Run
@@ -20,14 +20,18 @@ def outcome(run: Run) -> str:
         return run.why_diverged
     how = {"finished": "Finished", "early": "Finished early"}.get(run.ending, "Stopped")
     when = "" if run.ending == "finished" else f" at epoch {run.epoch:.3g}"
-    figures = f"token accuracy {percent(run.score.token_accuracy)}"
-    if not run.settings.task_spec.generated:
-        figures += f", character error rate {percent(run.score.character_error_rate)}"
-    return f"{how}{when}: {headline(run.score)}, {figures}."
+    _, *others = tabled(run.facts.measures, run.settings.task_spec.generated)
+    figures = (each.named(each.of(run.score)) for each in others)
+    return f"{how}{when}: {', '.join([headline(run), *figures])}."
 
 
-def headline(score: Score) -> str:
-    return f"{percent(score.exact_match)} exact match on {counted(score.count, 'held-out input')}"
+def headline(run: Run) -> str:
+    """Of a run that has a score."""
+    assert run.score
+    lead = run.facts.headline
+    value = lead.of(run.score)
+    figure = f"{lead.text(value)} {lead.label}" if lead.share else lead.named(value)
+    return f"{figure} on {counted(run.score.count, 'held-out input')}"
 
 
 def too_few_held_out(count: int) -> str:
@@ -50,8 +54,10 @@ def cautions(run: Run) -> list[str]:
             notes.append("Among so few inputs, a model may memorise and not learn the rule.")
     if run.settings.task_spec.same_length:
         notes.append(LENGTH_IS_GIVEN)
-    else:
+    elif TOKEN_ACCURACY in run.facts.measures:
         notes.append("Token accuracy counts the end token too.")
+    if run.score and run.score.signature:
+        notes.append(f"Scored by sacreBLEU: {run.score.signature}")
     return notes
 
 

@@ -26,6 +26,7 @@ class Task:
     lengths_overlap: ClassVar[bool] = False  # one source may be drawn at several lengths
     grouped_by: ClassVar[str] = "length"  # what scores are broken down by
     generated: ClassVar[bool] = True  # False: the examples come from a file
+    sentences: ClassVar[bool] = False  # its answers are scored by BLEU
     options: ClassVar[tuple[str, ...]] = ()  # settings that are passed to the constructor
     defaults: ClassVar[Mapping[str, object]] = MappingProxyType({})
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from s2s.experiments.evaluation import BROKEN, HOLDS
 from s2s.runs import summary
 from s2s.runs.estimate import duration
 from s2s.server.entry import Entry
@@ -64,9 +63,9 @@ def _at_rest(entries: Sequence[Entry], planned: int) -> tuple[str, str]:
         [entry.note for entry in entries if entry.note],
     )
     if all(entry.pretrained for entry in entries):
-        if len(entries) > 1 or not (score := runs[0].score):
+        if len(entries) > 1 or not runs[0].score:
             return "Pretrained runs, trained in advance.", "plain"
-        return f"Pretrained run: {summary.headline(score)}.", "plain"
+        return f"Pretrained run: {summary.headline(runs[0])}.", "plain"
     if waiting := [entry for entry in entries if not entry.ended]:
         where = (
             f"at epoch {run.epoch:.3g} of {run.epochs}"
@@ -77,8 +76,7 @@ def _at_rest(entries: Sequence[Entry], planned: int) -> tuple[str, str]:
     if failed := [run for run in runs if not run.score]:
         return f"{failed[0].settings.model}: " * (len(runs) > 1) + failed[0].why_diverged, "failed"
     if planned == 1 and (score := runs[0].score):
-        how_well = "good" if score.exact_match >= HOLDS else "fair" if score.exact_match >= BROKEN else "poor"
-        return summary.outcome(runs[0]), how_well
+        return summary.outcome(runs[0]), runs[0].facts.headline.grade(score)
     if stopped := planned - sum(run.ending != "stopped" for run in runs):
         return f"Stopped, with {planned - stopped} of {planned} runs finished.", "plain"
     return f"Finished: {len(runs)} runs.", "plain"

@@ -5,10 +5,10 @@ from textwrap import shorten
 
 from markupsafe import Markup
 
-from s2s.data.metrics import Score, percent, with_range
+from s2s.data.measures import HOLDS, Measure, tabled
+from s2s.data.metrics import Score
 from s2s.experiments.charts import COLOURS
-from s2s.experiments.evaluation import HOLDS
-from s2s.experiments.plots import MEASURES, Tested, group_of, labels, position_chart, score_charts
+from s2s.experiments.plots import Tested, group_of, labels, measures_of, position_chart, score_charts
 from s2s.runs.summary import LENGTH_IS_GIVEN
 from s2s.views import svg
 from s2s.views.answers import LONG_ROW, answers_table
@@ -23,7 +23,8 @@ def most_telling(tested: Sequence[Tested]) -> str:
     slipping = [group for group in groups if group.score.exact_match < HOLDS]
     if slipping and not tested[0].result.overall:
         return str(max(slipping, key=lambda group: group.score.token_accuracy).label)
-    return str(min(reversed(groups), key=lambda group: group.score.exact_match).label)
+    lead = measures_of(tested)[0]
+    return str(min(reversed(groups), key=lambda group: lead.merit(lead.of(group.score))).label)
 
 
 def briefly(tested: Sequence[Tested]) -> list[Tested]:
@@ -46,7 +47,7 @@ def findings(tested: Sequence[Tested]) -> Markup:
 def scores(tested: Sequence[Tested]) -> Markup:
     """A table under each chart, with a column for each run."""
     task = tested[0].run.settings.task_spec
-    measures = MEASURES | ({} if task.generated else {"character_error_rate": "Character error rate"})
+    measures = tabled(measures_of(tested), task.generated)
     by_label = [{str(group.label): group.score for group in each.result.groups} for each in tested]
     for scores, each in zip(by_label, tested, strict=True):
         scores |= {"all": each.result.overall} if each.result.overall else {}
@@ -60,11 +61,11 @@ def scores(tested: Sequence[Tested]) -> Markup:
     heading = (tested[0].result.grouped_by.capitalize(), "Inputs")
     if len(tested) == 1:
         body = [row(label, *(_cell(by_label[0][label], measure) for measure in measures)) for label in rows]
-        tables = [table([(*heading, *measures.values()), *body], "figures")]
+        tables = [table([(*heading, *(each.title for each in measures)), *body], "figures")]
     else:
         tables = [
             section(
-                title,
+                measure.title,
                 table(
                     [
                         (*heading, *names),
@@ -73,7 +74,7 @@ def scores(tested: Sequence[Tested]) -> Markup:
                     "figures",
                 ),
             )
-            for measure, title in measures.items()
+            for measure in measures
         ]
     notes = dict.fromkeys(line for each in tested for line in each.result.notes)
     return join(
@@ -81,12 +82,8 @@ def scores(tested: Sequence[Tested]) -> Markup:
     )
 
 
-def _cell(score: Score | None, measure: str) -> Markup:
-    if not score:
-        return Markup("–")
-    interval = getattr(score, f"{measure}_interval", None)
-    share = getattr(score, measure)
-    return with_small_range(with_range(share, *interval) if interval else percent(share))
+def _cell(score: Score | None, measure: Measure) -> Markup:
+    return with_small_range(measure.with_range(score)) if score else Markup("–")
 
 
 def closer_look(tested: Sequence[Tested], label: str) -> Markup:

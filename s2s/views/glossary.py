@@ -6,6 +6,8 @@ TERMS = {
     "exact match": "The share of answers that are wholly right, with the model running on its own output.",
     "token accuracy": "The share of output tokens that are right, each in its place. An end token counts.",
     "character error rate": "The edits needed to reach the right answer, for each of its characters.",
+    "bleu": "From 0 to 100: how many runs of one to four words the answers share with the true ones.",
+    "chrf": "Like BLEU, but on runs of characters, so that a nearly right word earns something.",
     "held-out": "Never used for training, so a score on it cannot come from memory.",
     "epoch": "One pass over all the training examples.",
     "loss": "Cross-entropy: how surprised the model is by each true token. Lower is better.",

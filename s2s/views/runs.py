@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from s2s.data.metrics import percent
 from s2s.server.entry import Entry
 from s2s.views.controls import button
 from s2s.views.markup import table
@@ -18,7 +17,7 @@ def runs_table(entries: Sequence[Entry], chosen: str) -> Markup:
         )
         for entry in entries
     )
-    return table([("Run", "Held-out exact match", "State", "Epochs", "Parameters"), *rows], "runs")
+    return table([("Run", "Held-out score", "State", "Epochs", "Parameters"), *rows], "runs")
 
 
 def _row(entry: Entry) -> tuple[str, ...]:
@@ -27,5 +26,6 @@ def _row(entry: Entry) -> tuple[str, ...]:
     state = ("training" if entry.busy else ending) + " (not saved)" * bool(entry.unsaved)
     if not run:
         return "–", entry.note or state, "0", "–"
-    score = f"{percent(run.score.exact_match)} of {run.score.count:,}" if run.score else "–"
+    lead = run.facts.headline
+    score = f"{lead.named(lead.of(run.score))} on {run.score.count:,}" if run.score else "–"
     return score, state, "–" if entry.busy else f"{run.epoch:.3g}", f"{run.parameters:,}"

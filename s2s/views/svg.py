@@ -35,11 +35,8 @@ def draw(chart: Chart, size: tuple[int, int] = USUAL) -> Markup:
     left, width, height = LEFT + 30 * slanted, size[0], size[1] + SLANTED_ROOM * slanted
     floor, (low, high) = size[1] - BOTTOM, chart.span
     warp: Scale = math.log if chart.logarithmic else float
-    y_ticks = (
-        [0, 0.25, 0.5, 0.75, 1]
-        if chart.share
-        else round_ticks(0, max(1e-3, max((y for s in chart.series for y in s.y), default=2.5)), True)
-    )
+    highest = max((y for series in chart.series for y in (*series.y, *series.high)), default=2.5)
+    y_ticks = [0, 0.25, 0.5, 0.75, 1] if chart.share else round_ticks(0, max(1e-3, highest), True)
 
     def x_at(x: float) -> float:
         return left + (warp(min(max(x, low), high)) - warp(low)) / (warp(high) - warp(low)) * (
@@ -105,7 +102,7 @@ def _readings(chart: Chart, series: Series) -> Markup:
         or sum(each.colour == series.colour and not each.dashed for each in chart.series) > 1
     ):
         return Markup()
-    texts = [percent(y) if chart.share else f"{y:.3f}" for y in series.y]
+    texts = [percent(y) if chart.share else f"{y:.{chart.decimals}f}" for y in series.y]
     readings = [(round(x, 4), text) for x, text in zip(series.x, texts, strict=True)]
     return tag("b", texts[-1], data_readings=json.dumps(readings, separators=(",", ":")))
 

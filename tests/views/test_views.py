@@ -39,5 +39,5 @@ def test_one_held_out_pair_is_called_one_and_its_score_rough(tmp_path):
     (data := tmp_path / "train.tsv").write_text("cat\tchat\ndog\tchien\n")
     (validation := tmp_path / "dev.tsv").write_text("cod\tchit\n")
     run = s2s.train(data, validation, hidden=8, epochs=1).run
-    assert summary.headline(run.score).endswith("on 1 held-out input")
+    assert summary.headline(run).endswith("on 1 held-out input")
     assert "With only 1 held-out input, the score is rough." in summary.cautions(run)
