@@ -1,6 +1,4 @@
-import os
 import random
-import shutil
 
 import pytest
 from hypothesis import settings
@@ -31,17 +29,3 @@ def server():
     with Server(S2S_WORKERS=2) as lab:
         yield lab
         assert "Traceback" not in lab.log.read_text()
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    from playwright.sync_api import expect, sync_playwright
-
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the browser tests need chromium on the PATH")
-    expect.set_options(timeout=90_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        yield browser
-        browser.close()

@@ -1,11 +1,9 @@
 """Starting the lab on an awkward machine, and who gets in."""
 
-import http.server
 import json
 import math
 import re
 import sys
-import threading
 import urllib.request
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from playwright.sync_api import expect
 from benchmarks.server import Server, free_port
 from s2s.cli import main
 from s2s.ui import sign_in
+from tests.ui.browsing import framed, reload
 
 PASSWORD = "clé 7"
 
@@ -70,31 +69,11 @@ def sign_in_with(frame, password):
     frame.get_by_role("button", name="Sign in").click()
 
 
-def test_signing_in_works_in_a_frame_with_no_cookies_or_storage(chromium, awkward):
-    address = f"{awkward.url}/?tab=lesson"
-
-    class Embedding(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "text/html")
-            self.end_headers()
-            self.wfile.write(f'<iframe src="{address}" width=1250 height=700></iframe>'.encode())
-
-    with (
-        http.server.ThreadingHTTPServer(("127.0.0.1", 0), Embedding) as host,
-        chromium.new_context() as context,
-    ):
-        threading.Thread(target=host.serve_forever, daemon=True).start()
-        context.add_init_script(
-            "const denied = () => { throw new DOMException('Access is denied', 'SecurityError'); };"
-            "for (const name of ['localStorage', 'sessionStorage'])"
-            "  Object.defineProperty(window, name, {get: denied});"
-            "Object.defineProperty(document, 'cookie', {get: () => '', set() {}});"
-        )
-        challenges = []
-        context.on("response", lambda reply: challenges.append(reply.headers.get("www-authenticate")))
-        (page := context.new_page()).goto(f"http://localhost:{host.server_port}")
-        frame = page.frames[1]
+def test_signing_in_training_and_reloading_work_in_a_frame_with_no_cookies_or_storage(chromium, awkward):
+    address, challenges = f"{awkward.url}/?tab=lesson", []
+    context = chromium.new_context()
+    context.on("response", lambda reply: challenges.append(reply.headers.get("www-authenticate")))
+    with context, framed(context, address) as frame:
         sign_in_with(frame, "chalk")
         expect(frame.get_by_role("alert")).to_have_text("That is not the password.")
         sign_in_with(frame, "cle\N{COMBINING ACUTE ACCENT} 7 ")
@@ -103,11 +82,9 @@ def test_signing_in_works_in_a_frame_with_no_cookies_or_storage(chromium, awkwar
         frame.get_by_role("tab", name="Train").click()
         frame.get_by_role("button", name="Train", exact=True).click()
         expect(frame.locator("body")).to_contain_text("Finished")
-        with frame.expect_navigation():
-            frame.evaluate("location.reload()")
-        expect(frame.get_by_role("tab", name="Train")).to_be_visible()
+        reload(frame)
+        expect(frame.locator("body")).to_contain_text("Finished")
         assert not any(challenges)
-        host.shutdown()
 
 
 def test_a_second_tab_is_signed_in_already_and_a_stale_key_is_not(chromium, awkward):

@@ -51,6 +51,7 @@ window.lab = { effects: {}, afterDrawing: [] };
   function exchangeIn(seconds) {
     clearTimeout(timer);
     document.body.toggleAttribute("data-sending", saved.queue.length > 0);
+    document.body.toggleAttribute("data-idle", seconds === null); // nothing changes until the visitor acts
     if (seconds) timer = setTimeout(exchange, 1000 * seconds);
     else if (seconds === 0) exchange();
   }
