@@ -113,7 +113,11 @@ class Settings:
         False, "Bidirectional encoder", "Read the source both ways.", structural=True
     )
     attention: str = _setting(
-        "dot", "Attention score", "How a position is scored.", choices=("dot", "additive"), structural=True
+        "multiplicative",
+        "Attention score",
+        "How a position is scored.",
+        choices=("dot", "multiplicative", "additive"),
+        structural=True,
     )
     heads: int = _setting(4, "Heads", "Attention heads in each layer.", 1, 8, structural=True)
     positions: str = _setting(
@@ -134,6 +138,9 @@ class Settings:
     reverse_source: bool = _setting(False, "Reversed source", "Feed the source last token first.")
     start_token: str = _setting(
         "own", "Start token", "A token of its own, or the digit 0.", choices=("own", "zero")
+    )
+    teacher_forcing: float = _setting(
+        1.0, "Teacher forcing", "Share of training tokens fed true; the rest are the model's own.", 0, 1
     )
     dropout: float = _setting(
         0.0, "Dropout", "Share of units silenced while training.", 0, 0.9, structural=True
@@ -181,6 +188,11 @@ class Settings:
         return task(**{name: getattr(self, name) for name in task.options})
 
     @property
+    def own_share(self) -> float:
+        """Of the tokens that the decoder is fed in training, the share that it chose itself."""
+        return 1.0 if self.architecture.feed == "own" else 1 - self.teacher_forcing
+
+    @property
     def lengths(self) -> range:
         return range(self.min_length, self.length + 1)
 
@@ -196,7 +208,7 @@ class Settings:
     def compiled_shape(self) -> tuple[object, ...]:
         """Equal for runs that one compiled training step serves, as far as the settings can tell."""
         data = (self.task_spec.same_length or self.task, self.length, len(self.lengths) > 1)
-        extras = (self.label_smoothing > 0, self.clip > 0)
+        extras = (self.label_smoothing > 0, self.clip > 0, self.own_share > 0)
         return structure(self), *data, self.batch_size, self.start_token, *extras
 
     def applied(self) -> dict[str, Any]:
@@ -224,6 +236,7 @@ def applies(name: str, values: Mapping[str, Any]) -> bool:
         "min_length": task.longest_trained > 0,
         "examples": task.generated,
         "embedding_size": "input" in model.options and values.get("input") == "embedding",
+        "teacher_forcing": model.feed == "truth",
         "start_token": model.reads_tokens and task.same_length,
     }.get(name, True)
 

@@ -21,6 +21,7 @@ from s2s.engine.fast.scan import size_of
 from s2s.engine.graph import FED, SOURCE, Call, Graph
 
 Values = dict[int, Any]  # tensors, by slot
+OWN = -2  # in `fed`, in place of a true token: the model is fed the one that it chose
 ATTENTION = (keras.layers.Attention, keras.layers.MultiHeadAttention)
 
 
@@ -95,19 +96,22 @@ class Passes:
         )
 
     def unroll(self, source: tf.Tensor, fed: tf.Tensor, padded: bool, own_feed: bool) -> tf.Tensor:
-        """The logits (B, T, V) that are trained; `fed` is the true target, shifted right by one."""
-        if not (self.incremental or own_feed) and len(self.graph.dtypes) > 1:
+        """The logits (B, T, V) that are trained; `fed` is the true target, shifted right by one.
+
+        With `own_feed` it may hold OWN. No gradient passes through a choice, so the model chooses first,
+        and then trains on its choices in one pass.
+        """
+        steps_alike = self.incremental and not any(_is_cache(call.operation) for call in self.decoder)
+        if own_feed and not steps_alike:  # XLA cannot loop over a state that grows
+            fed = self._chosen_in_passes(source, fed)
+        if not self.incremental and len(self.graph.dtypes) > 1:
             return self.model((source, fed), training=True)
-        if self.decoder_only:
-            self._run(self.encoder, values := {SOURCE: source}, training=True, padded=padded)
-            return self._decode(fed, {}, values, training=True).logits
+        if self.decoder_only or not self.incremental:
+            return self._whole(source, fed, training=True)
         memory, state, _ = self.encode(source, True, padded)
-        if own_feed:
-            fed = self._own_choices(fed, state, memory)
-        values = dict(memory)
-        if not self.incremental:
-            self._run(self.encoder, values, training=True)
-        return self._decode(fed, {}, values, training=True).logits
+        if own_feed and steps_alike:
+            fed = self._chosen_in_steps(fed, state, memory)
+        return self._decode(fed, {}, memory, training=True).logits
 
     def look(self, source: tf.Tensor, fed: tf.Tensor) -> tuple[Seen, Seen, list[tf.Tensor]]:
         """What the encoder and the decoder computed, and the vectors that the one hands the other."""
@@ -135,16 +139,35 @@ class Passes:
         read = {slot for call in self.decoder for slot in call.inputs} - self._of_decoder
         return all(slot in shapes and None not in shapes[slot][1:] for slot in read)
 
-    def _own_choices(self, fed: tf.Tensor, state: Any, memory: Values) -> tf.Tensor:
-        """No gradient passes through a choice, so choose first and then train on the choices in one pass."""
+    def _chosen_in_steps(self, fed: tf.Tensor, state: Any, memory: Values) -> tf.Tensor:
         state, memory = tf.nest.map_structure(tf.stop_gradient, (state, memory))
 
-        def choose(before: tuple[tf.Tensor, Any], _: tf.Tensor) -> tuple[tf.Tensor, Any]:
+        def choose(before: tuple[tf.Tensor, Any], given: tf.Tensor) -> tuple[tf.Tensor, Any]:
             decoded = self.step(*before, memory)
-            return tf.argmax(decoded.logits[:, 0], axis=-1, output_type=tf.int32), decoded.state
+            return _filled_in(given, decoded.logits[:, 0]), decoded.state
 
-        chosen, _ = tf.scan(choose, tf.transpose(fed), (fed[:, 0], state))  # (T, B)
-        return tf.concat([fed[:, :1], tf.transpose(chosen)[:, :-1]], axis=1)
+        later, _ = tf.scan(choose, tf.transpose(tf.roll(fed, -1, axis=1)), (fed[:, 0], state))  # (T, B)
+        return tf.concat([fed[:, :1], tf.transpose(later)[:, :-1]], axis=1)
+
+    def _chosen_in_passes(self, source: tf.Tensor, fed: tf.Tensor) -> tf.Tensor:
+        """Each pass over the whole output settles at least one more choice, until none changes."""
+
+        def choose(_: tf.Tensor, now: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            later = _filled_in(fed[:, 1:], self._whole(source, now, training=False)[:, :-1])
+            return now, tf.ensure_shape(tf.concat([fed[:, :1], later], axis=1), fed.shape)
+
+        return tf.while_loop(
+            lambda before, now: tf.reduce_any(before != now),
+            choose,
+            (fed, tf.where(fed == OWN, 0, fed)),
+            maximum_iterations=fed.shape[1],
+        )[1]
+
+    def _whole(self, source: tf.Tensor, fed: tf.Tensor, training: bool) -> tf.Tensor:
+        self._run(
+            self.encoder, values := {SOURCE: tf.cast(source, self.graph.dtypes[SOURCE])}, training=training
+        )
+        return self._decode(fed, {}, values, training).logits
 
     def _decode(self, fed: tf.Tensor, state: Any, memory: Values, training: bool = False) -> Decoded:
         values = memory | {FED: tf.cast(fed, self.graph.dtypes[-1])}
@@ -208,6 +231,10 @@ class Passes:
 
     def _reads_source(self, call: Call) -> bool:
         return call.inputs[0] in self._of_decoder and call.inputs[1] not in self._of_decoder
+
+
+def _filled_in(given: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    return tf.where(given == OWN, tf.argmax(logits, axis=-1, output_type=tf.int32), given)
 
 
 def _on_source(attention: tf.Tensor, source: tf.Tensor, fed: tf.Tensor) -> tf.Tensor:

@@ -15,7 +15,7 @@ from s2s.engine import picture
 from s2s.engine.answers import true_answers
 from s2s.engine.decoding import Decoder
 from s2s.engine.scorer import Scorer
-from s2s.runs.run import Ending, Frame, Point, Run
+from s2s.runs.run import Ending, Frame, Point, Run, Tally
 
 EXAMPLES = 4
 READABLE_TOKENS = 10
@@ -42,20 +42,22 @@ def record(run: Run, data: Dataset, started: float) -> Run:
         rows = scorer.score(decoder, run.settings.beam)
     run = _with_frame(run, data, decoder, [rows[row] for row in fixed])
     score = metrics.score(rows)
-    loss, right_tokens, tokens, right_sequences, sequences = run.tally
+    sums = Tally(*run.tally)
     point = Point(
         step=run.step,
         epoch=run.epoch,
         seconds=run.seconds + time.perf_counter() - started,
-        loss=loss / tokens,
-        token_accuracy=right_tokens / tokens,
-        exact_match=right_sequences / sequences,
+        loss=sums.loss / sums.tokens,
+        token_accuracy=sums.right_tokens / sums.tokens,
+        exact_match=sums.right_sequences / sums.sequences,
         val_loss=val_loss,
         val_token_accuracy=score.token_accuracy,
         val_forced_token_accuracy=val_forced_accuracy,
         val_exact_match=score.exact_match,
         val_character_error_rate=score.character_error_rate,
         val_count=score.count,
+        gradient_norm=sums.gradient_norm / sums.steps if sums.steps else None,
+        largest_gradient_norm=sums.largest_gradient_norm if sums.steps else None,
         val_bleu=score.bleu,
         val_chrf=score.chrf,
     )

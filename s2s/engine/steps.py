@@ -14,6 +14,7 @@ import numpy as np
 import tensorflow as tf
 
 from s2s.engine.network import Network
+from s2s.runs.run import Tally
 
 BLOCK = 128  # the most steps in one call
 BETA1, EPSILON = 0.9, 1e-7  # as in Keras
@@ -26,14 +27,14 @@ class Shape(NamedTuple):
     padded: bool
     smoothed: bool
     clipped: bool
-    own_feed: bool  # the decoder is fed its own predictions
+    own_feed: bool  # the decoder is fed some or all of its own predictions
 
 
 class Block(NamedTuple):
     """The next steps' batches and numbers, one row a step."""
 
     source: Any  # (steps, B, S)
-    fed: Any  # (steps, B, T): the target, shifted right behind the start token
+    fed: Any  # (steps, B, T): the target, shifted right behind the start token; OWN where it is withheld
     target: Any  # (steps, B x T)
     shares: Any  # (steps, B x T): each token's part in the step's mean loss; padding has none
     numbers: Any  # (steps, 5): Adam's corrected rate, decay, beta 2, the largest gradient norm, smoothing
@@ -65,7 +66,7 @@ def compiled_steps(network: Network, shape: Shape) -> Any:
 
 
 def _trace(network: Network, shape: Shape) -> Any:
-    """(flat weights, Adam's two moments, block) to the first three after the block, and `tally`'s two."""
+    """(flat weights, Adam's two moments, block) to the first three after the block, and `tally`'s three."""
     tokens = shape.batch * shape.target
 
     def gradient(flat: tf.Tensor, block: Block, n: tf.Tensor, smoothing: tf.Tensor) -> Any:
@@ -91,14 +92,16 @@ def _trace(network: Network, shape: Shape) -> Any:
         def step(n: tf.Tensor, flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, logs: Any) -> Any:
             rate, decay, beta2, largest_norm, smoothing = tf.unstack(tf.gather(block.numbers, n))
             g, seen = gradient(flat, block, n, smoothing)
+            squared_norm = tf.reduce_sum(g * g)
             if shape.clipped:
-                g *= tf.minimum(1.0, largest_norm * tf.math.rsqrt(tf.reduce_sum(g * g)))
+                g *= tf.minimum(1.0, largest_norm * tf.math.rsqrt(squared_norm))
             mean += (g - mean) * (1 - BETA1)
             square += (g * g - square) * (1 - beta2)
             flat = flat * (1 - decay) - rate * mean / (tf.sqrt(square) + EPSILON)
-            return n + 1, flat, mean, square, [log.write(n, row) for log, row in zip(logs, seen, strict=True)]
+            logs = [log.write(n, row) for log, row in zip(logs, (*seen, squared_norm), strict=True)]
+            return n + 1, flat, mean, square, logs
 
-        logs = [tf.TensorArray(tf.float32, BLOCK, element_shape=[tokens]) for _ in range(2)]
+        logs = [tf.TensorArray(tf.float32, BLOCK, element_shape=row) for row in ([tokens], [tokens], [])]
         _, *state, logs = tf.while_loop(
             lambda n, *_: n < block.count, step, (0, flat, mean, square, logs), parallel_iterations=1
         )
@@ -119,22 +122,26 @@ def _trace(network: Network, shape: Shape) -> Any:
 
 @np.errstate(all="ignore")  # a run that diverges is ended with a message of its own
 def tally(
-    before: Sequence[float], block: Block, true_scores: tf.Tensor, totals: tf.Tensor
-) -> tuple[float, ...]:
-    """The running sums of loss, right tokens, tokens, right sequences and sequences, after this block.
+    before: Sequence[float], block: Block, true_scores: tf.Tensor, totals: tf.Tensor, squared_norms: tf.Tensor
+) -> Tally:
+    """The running sums after this block.
 
     Each token comes as its true symbol's score less the best score, and the sum of every symbol's odds.
     """
     count, (_, batch, width) = int(block.count), block.fed.shape
     real = block.shares[:count] > 0
     behind, total = (np.asarray(log)[:count] for log in (true_scores, totals))
-    loss, *counts = before or (0.0,) * 5
-    for each in ((np.log(total) - behind) * real).sum(axis=1).tolist():
-        loss += each  # step by step, so that slicing a run changes no bit
+    # A square may overflow where the gradient did not, and clipping then skips the step.
+    norms = np.sqrt(np.minimum(np.asarray(squared_norms)[:count], np.finfo(np.float32).max)).tolist()
+    loss, *counts, norm, largest_norm = Tally(*before)
+    for step_loss, step_norm in zip(
+        ((np.log(total) - behind) * real).sum(axis=1).tolist(), norms, strict=True
+    ):
+        loss, norm = loss + step_loss, norm + step_norm  # step by step, so that slicing a run changes no bit
     tokens, mistakes = np.count_nonzero(real), np.flatnonzero(real & (behind < 0))
     wrong_sequences = np.count_nonzero(np.diff(mistakes // width, prepend=-1))
-    added = (tokens - len(mistakes), tokens, count * batch - wrong_sequences, count * batch)
-    return loss, *np.add(counts, added).tolist()
+    added = (tokens - len(mistakes), tokens, count * batch - wrong_sequences, count * batch, count)
+    return Tally._make((loss, *np.add(counts, added).tolist(), norm, max(largest_norm, *norms)))
 
 
 def _step_seed(seed: tf.Tensor, n: tf.Tensor) -> tf.Tensor:

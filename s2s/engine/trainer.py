@@ -15,6 +15,7 @@ from s2s.data.dataset import Dataset
 from s2s.engine import progress
 from s2s.engine.initial import initial_weights
 from s2s.engine.network import network_for, network_of
+from s2s.engine.passes import OWN
 from s2s.engine.steps import BETA1, BLOCK, Block, Shape, compiled_steps, tally
 from s2s.errors import Refusal
 from s2s.runs import plan
@@ -42,7 +43,7 @@ class Feed:
 
     def shape(self, widths: list[int]) -> Shape:
         smoothed, clipped = self.settings.label_smoothing > 0, self.settings.clip > 0
-        own_feed = self.settings.architecture.feed == "own"
+        own_feed = self.settings.own_share > 0
         return Shape(self.settings.batch_size, widths[0], widths[1], self.padded, smoothed, clipped, own_feed)
 
     def block(self, run: Run, most: int) -> tuple[Shape, Block]:
@@ -55,6 +56,8 @@ class Feed:
         numbers = np.stack(np.broadcast_arrays(corrected, rates * settings.weight_decay, *constants), axis=1)
         target = self.targets.padded(rows, widths[1])
         fed = np.roll(target, 1)
+        if settings.own_share:
+            fed[self._draws(run.step, len(rows))[..., : widths[1]] < settings.own_share] = OWN
         fed[..., 0] = self.start
         lengths = self.targets.lengths.take(rows)
         real = np.tri(widths[1] + 1, widths[1], -1, np.float32).take(lengths, axis=0).reshape(len(rows), -1)
@@ -73,6 +76,12 @@ class Feed:
             count=np.int32(len(rows)),
             seed=np.array([settings.seed, run.step], np.int64),
         )
+
+    def _draws(self, step: int, count: int) -> np.ndarray:
+        """From 0 to 1, for each token of `count` steps. A step's draws are the same however it is reached."""
+        size = (self.settings.batch_size, int(self.batches.widths[:, 1].max()))
+        stream = np.random.PCG64(self.settings.seed).jumped().advance(step * math.prod(size))
+        return np.random.Generator(stream).random((count, *size))
 
 
 _feed = lru_cache(maxsize=32)(Feed)
@@ -137,9 +146,9 @@ def take_steps(run: Run, data: Dataset, last: int) -> Run:
         shape, block = feed.block(run, last - run.step)
         steps = compiled_steps(network, shape)
         started = time.process_time()  # processor time, so that a crowded machine does not inflate it
-        *state, true_scores, totals = steps(*state, block)
+        *state, true_scores, totals, squared_norms = steps(*state, block)
         seconds += time.process_time() - started
-        sums = tally(sums, block, true_scores, totals)
+        sums = tally(sums, block, true_scores, totals, squared_norms)
         segment = run.segments[-1]
         run = replace(
             run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count)))
@@ -150,7 +159,7 @@ def take_steps(run: Run, data: Dataset, last: int) -> Run:
     return replace(
         run,
         arrays=replace(run.arrays, weights=network.unflatten(flat), moments=np.stack([mean, square])),
-        tally=sums,
+        tally=tuple(sums),
         check=run.check or network.check,
         training_seconds=run.training_seconds + seconds,
     )

@@ -49,6 +49,8 @@ def curves(run: Run) -> tuple[Chart, Chart]:
         accuracy = replace(accuracy, title=title, **scale(charted[0]), note=followed([run]))
     loss = [series(run, "val_loss", "held-out", 2), series(run, "loss", "training", 2, dashed=True)]
     forced = f"Loss and dashed lines: {SUPPLIED}." * (run.settings.architecture.feed == "truth")
+    if (share := run.settings.teacher_forcing) < 1:
+        forced = f"Held-out loss: {SUPPLIED}. Dashed lines: supplied {100 * share:g}% of the time."
     return replace(accuracy, series=scores), replace(blank_loss, series=loss, note=forced)
 
 

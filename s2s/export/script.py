@@ -39,7 +39,9 @@ def variants(run: Run) -> dict[str, bool]:
         "READS_PADDING": run.facts.least_width(settings) > 0,
         "READS_TOKENS": model.reads_tokens,
         "REPEATS": model.feed == "context",
-        "OWN_FEED": model.feed == "own",
+        "OWN_FEED": settings.own_share > 0,
+        "SAMPLES": settings.teacher_forcing < 1,
+        "LEARNS_PLACES": settings.positions == "learned",
         "DECAYS": settings.schedule == "decay",
         "SMOOTHED": settings.label_smoothing > 0,
         "STOPS_EARLY": settings.patience > 0,
@@ -49,7 +51,8 @@ def variants(run: Run) -> dict[str, bool]:
 def constants(run: Run) -> dict[str, Any]:
     settings, facts, task = run.settings, run.facts, run.settings.task_spec
     architecture = dict(list(build_arguments(settings, facts).items())[3:])  # the vocabulary gives the rest
-    architecture.pop("steps", None)
+    for name in () if settings.architecture.own else ("steps", "longest_source", "longest_target"):
+        architecture.pop(name, None)
     separator, columns, header = _layout(run) or ("\t", (0, 1), False)
     return {
         "ARCHITECTURE": architecture,
@@ -73,6 +76,7 @@ def constants(run: Run) -> dict[str, Any]:
             "global_clipnorm": settings.clip or None,
         },
         "LABEL_SMOOTHING": settings.label_smoothing,
+        "TEACHER_FORCING": settings.teacher_forcing,
         "PATIENCE": settings.patience,
     }
 

@@ -52,6 +52,9 @@ def make_model(vocabulary):
         return model
     elif REPEATS:
         return build(*sizes, steps=vocabulary.longest_target + CLOSED, **ARCHITECTURE)
+    elif LEARNS_PLACES:
+        source, target = vocabulary.longest_source + CLOSED, vocabulary.longest_target + CLOSED
+        return build(*sizes, longest_source=source, longest_target=target, **ARCHITECTURE)
     else:
         return build(*sizes, **ARCHITECTURE)
 
@@ -239,6 +242,7 @@ BATCH_SIZE = ...
 LEARNING_RATE = ...
 ADAM = ...
 LABEL_SMOOTHING = ...
+TEACHER_FORCING = ...  # the share of tokens that are fed true
 PATIENCE = ...
 MOST_SCORED = 500
 
@@ -259,6 +263,27 @@ def smoothed_loss(target, logits):
     return each * real / ops.mean(real)
 
 
+class ScheduledSampling(keras.Model):
+    """While it trains, some of the true tokens give way to the model's own (Bengio et al., 2015)."""
+
+    def __init__(self, model):
+        super().__init__()
+        self.model, self.coins = model, keras.random.SeedGenerator(SEED)
+
+    def call(self, inputs, training=False):
+        source, fed = inputs
+        if not training:
+            return self.model((source, fed))
+        true = keras.random.uniform(ops.shape(fed[:, 1:]), seed=self.coins) < TEACHER_FORCING
+
+        def choose(_, mixed):  # each pass settles one more token; no gradient goes through a choice
+            chosen = ops.cast(ops.argmax(self.model((source, mixed), training=False), axis=-1), fed.dtype)
+            later = ops.where(true, fed[:, 1:], chosen[:, :-1])
+            return tf.ensure_shape(ops.concatenate([fed[:, :1], later], axis=1), fed.shape)
+
+        return self.model((source, ops.fori_loop(1, ops.shape(fed)[1], choose, fed)), training=True)
+
+
 def train(training, held_out):
     """A new model, trained from nothing; its vocabulary; and the losses of each epoch."""
     keras.utils.set_random_seed(SEED)
@@ -276,7 +301,10 @@ def train(training, held_out):
     if STOPS_EARLY:
         options["callbacks"] = [keras.callbacks.EarlyStopping(patience=PATIENCE)]
     if OWN_FEED:
-        learner = FreeRunning(model)
+        if SAMPLES:
+            learner = ScheduledSampling(model)
+        else:
+            learner = FreeRunning(model)
         learner.compile(keras.optimizers.AdamW(rate, **ADAM), loss)
         history = learner.fit(*arrays(vocabulary, training), BATCH_SIZE, EPOCHS, **options)
     else:

@@ -1,8 +1,9 @@
 """An encoder-decoder that looks back at the source at every step.
 
-Each decoder state scores every source position, by a dot product (Luong, Pham and Manning, 2015) or by a
-small network (additive: Bahdanau, Cho and Bengio, 2015), and reads their weighted mean. The source need
-not fit in one state. It fails beyond the trained lengths, where it has not learned to tell positions apart.
+Each decoder state scores every source position, and reads their weighted mean. The score is "dot" or
+"multiplicative" (the dot and general of Luong, Pham and Manning, 2015), or "additive" (Bahdanau, Cho and
+Bengio, 2015). The source need not fit in one state. It fails beyond the trained lengths, where it has not
+learned to tell positions apart.
 Shapes: B batch, S source length, T target length, H hidden, V vocabulary.
 """
 
@@ -22,7 +23,7 @@ def build(
     fed_symbols,
     target_symbols,
     hidden=48,
-    attention="dot",
+    attention="multiplicative",
     bidirectional=True,
     cell="lstm",
     layers=1,
@@ -55,12 +56,15 @@ def build(
 
 def score(queries, values, hidden, attention):
     """How well each decoder state (B, T, H) matches each source position (B, S, H or 2H): (B, T, S)."""
+    if attention == "dot":  # q . h, with no weights; two directions are added, so that the sizes agree
+        keys = ops.add(*ops.split(values, 2, axis=-1)) if values.shape[-1] > hidden else values
+        return ops.einsum("bth,bsh->bts", queries, keys)
     keys = keras.layers.Dense(hidden, use_bias=False, name="attention_keys")(values)  # (B, S, H)
-    if attention == "additive":
-        queries = keras.layers.Dense(hidden, name="attention_queries")(queries)
-        pairs = ops.tanh(keys[:, None] + queries[:, :, None])  # (B, T, S, H)
-        return keras.layers.Dense(1, use_bias=False, name="attention_energy")(pairs)[:, :, :, 0]
-    return ops.einsum("bth,bsh->bts", queries, keys) / hidden**0.5
+    if attention == "multiplicative":  # q . W h, where W is the layer's kernel over the root of H
+        return ops.einsum("bth,bsh->bts", queries, keys) / hidden**0.5
+    queries = keras.layers.Dense(hidden, name="attention_queries")(queries)  # additive: v . tanh(W q + U h)
+    pairs = ops.tanh(keys[:, None] + queries[:, :, None])  # (B, T, S, H)
+    return keras.layers.Dense(1, use_bias=False, name="attention_energy")(pairs)[:, :, :, 0]
 
 
 def encode(x, real, hidden, cell, layers, bidirectional, dropout):

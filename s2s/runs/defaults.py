@@ -73,7 +73,7 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
         and facts
         and facts.source_lengths[1] * facts.longest_target > ADDITIVE_CELLS
     ):
-        settings = replace(settings, attention="dot")
+        settings = replace(settings, attention="multiplicative")
     if "epochs" not in chosen and facts and not task.generated:
         settings = replace(settings, epochs=_affordable_epochs(settings, facts))
     return settings

@@ -1,15 +1,18 @@
 """From each older format of the run file to today's.
 
 1 to 2: layers took the names that they have in stock Keras models, and `moments` the order of those names.
+The attention score that was called dot has a learned matrix, and is now called multiplicative.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from s2s.runs.run import Arrays, Run, Weights
+from s2s.runs.run import Arrays, Run, Tally, Weights
+
+VERSION = 2
 
 # Version 1 laid `moments` out in the order that its models made their layers, and each layer its weights.
 _PARTS_1 = (
@@ -22,9 +25,17 @@ _WITHIN_1 = (
 )
 
 
+def settings(given: Mapping[str, Any], version: int) -> dict[str, Any]:
+    """Those of a run file, of a server's record or of a link, by today's names."""
+    renamed = version == 1 and given.get("attention") == "dot"
+    return {**given, "attention": "multiplicative"} if renamed else {**given}
+
+
 def record(run: Any, version: int) -> None:
     """Changes a run's JSON in place. It has not been checked yet, so this may raise what indexing does."""
+    run["settings"] = settings(run["settings"], version)
     if version == 1:
+        run["tally"] = run["tally"] and Tally(*run["tally"])
         for layer in run["layers"]:
             layer["name"] = _renamed(layer["name"], run["settings"]["model"])
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,19 @@ class Segment:
     done: int = 0
 
 
+class Tally(NamedTuple):
+    """Sums over the training steps since the last point."""
+
+    loss: float = 0.0
+    right_tokens: float = 0.0
+    tokens: float = 0.0
+    right_sequences: float = 0.0
+    sequences: float = 0.0
+    steps: float = 0.0  # those whose gradient norm was recorded
+    gradient_norm: float = 0.0
+    largest_gradient_norm: float = 0.0
+
+
 @dataclass(frozen=True)
 class Point:
     """Training figures are means since the point before; held-out figures are taken at this step."""
@@ -33,14 +46,16 @@ class Point:
     epoch: float
     seconds: float  # of work since the start, compiling included
     loss: float
-    token_accuracy: float  # as trained: with the true previous token, if the model is fed it
+    token_accuracy: float  # as trained: with the true previous token, as often as the model is fed it
     exact_match: float
     val_loss: float
     val_token_accuracy: float  # free-running
-    val_forced_token_accuracy: float  # as trained
+    val_forced_token_accuracy: float  # always with the true previous token, if the model trains on any
     val_exact_match: float
     val_character_error_rate: float
     val_count: int
+    gradient_norm: float | None = None  # before clipping; format version 1 did not record it
+    largest_gradient_norm: float | None = None
     val_bleu: float | None = None  # for sentences
     val_chrf: float | None = None
 
@@ -78,7 +93,7 @@ class Run:
     points: tuple[Point, ...] = ()
     examples: tuple[tuple[str, str], ...] = ()  # fixed and held out
     frames: tuple[Frame, ...] = ()
-    tally: tuple[float, ...] = ()  # training sums since the last point
+    tally: tuple[float, ...] = ()  # a `Tally`, or empty
     best_step: int = 0
     ending: Ending = ""
     score: Score | None = None  # of the final weights, once the run has ended
@@ -139,6 +154,10 @@ class Run:
                     name: float(np.average([getattr(point, name) for point in points], weights=steps))
                     for name in ("loss", "token_accuracy", "exact_match")
                 }
+                if all(point.gradient_norm is not None for point in points):
+                    norms = np.array([(p.gradient_norm, p.largest_gradient_norm) for p in points])
+                    means["gradient_norm"] = float(np.average(norms[:, 0], weights=steps))
+                    means["largest_gradient_norm"] = float(norms[:, 1].max())
                 taken = {name: value for name, value in vars(points[-1]).items() if value is not None}
                 rows.append(taken | means | {"epoch": epoch})
         return rows

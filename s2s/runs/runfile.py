@@ -15,9 +15,9 @@ import safetensors.numpy
 from s2s.errors import Refusal
 from s2s.runs import migrations, own_code
 from s2s.runs.files import write_atomically
-from s2s.runs.run import Arrays, Run
+from s2s.runs.run import Arrays, Run, Tally
 
-FORMAT, VERSION = "seq2seq-lab", 2
+FORMAT, VERSION = "seq2seq-lab", migrations.VERSION
 SUFFIX = ".safetensors"
 MOST_PARAMETERS = 60_000_000
 MOST_SYMBOLS = 30_000
@@ -25,6 +25,7 @@ MOST_TOKENS = 500
 # By how a field's name ends. Any other number is a count or a time, and a loss that is diverging is vast.
 _RANGES = {
     ("loss", "tally", "check"): (-1e60, 1e60),
+    ("gradient_norm",): (0, 1e60),
     ("bleu", "bleu_interval", "chrf", "chrf_interval"): (0, 100),
     ("accuracy", "exact_match", "interval"): (0, 1),
     ("",): (0, 1e12),
@@ -165,10 +166,13 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
         "its record of training is impossible": len(run.segments) > 0
         and all(0 <= each.done <= each.planned < 2**31 for each in run.segments)
         and all(point.val_count > 0 and 0 < point.step <= run.step for point in run.points)
+        and all(
+            (point.gradient_norm is None) == (point.largest_gradient_norm is None) for point in run.points
+        )
         and (run.score is None or run.score.count > 0)
         and all(each.at(point) is not None for each in facts.measures for point in run.points)
         and (run.score is None or all(each.of(run.score) is not None for each in facts.measures))
-        and (run.tally == () or (len(run.tally) == 5 and min(run.tally[2::2]) > 0))
+        and (run.tally == () or (len(run.tally) == len(Tally._fields) and min(run.tally[2:5:2]) > 0))
         and all(
             source.strip() and (target.strip() or own_code.is_own(settings.task))
             for source, target in run.examples

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from s2s.config.settings import Settings
+from s2s.runs import migrations
 
 
 class PairsFile(NamedTuple):
@@ -55,6 +56,7 @@ class Record:
             "created": self.created,
             "group": self.group,
             "pairs": self.pairs and self.pairs.to_json(),
+            "version": migrations.VERSION,
             "settings": own,
             "planned": [{n: v for n, v in vars(each).items() if v != own[n]} for each in self.planned],
         }
@@ -73,8 +75,12 @@ def read_fields(path: Path) -> dict[str, Any]:
         fields["created"] = float(stored["created"])
         fields["group"] = str(stored["group"])
         fields["pairs"] = PairsFile.from_json(stored["pairs"], path.parent) if stored["pairs"] else None
-        fields["settings"] = _settings(**stored["settings"])
-        fields["planned"] = tuple(_settings(**stored["settings"] | each) for each in stored["planned"])
+
+        def settings(changes: dict[str, Any]) -> Settings:
+            return _settings(**migrations.settings(stored["settings"] | changes, stored.get("version", 1)))
+
+        fields["settings"] = settings({})
+        fields["planned"] = tuple(map(settings, stored["planned"]))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
         pass
     return fields

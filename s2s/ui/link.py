@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from s2s.config.settings import Settings
 from s2s.errors import Refusal
+from s2s.runs import migrations
 from s2s.runs.defaults import resolve
 from s2s.ui.page_limits import read_in_page
 
@@ -26,13 +27,15 @@ def write(fields: Mapping[str, object]) -> str:
             return ",".join(map(str, value))
         return str(value).lower() if isinstance(value, bool) else str(value)
 
+    if migrations.settings(fields, 1) != fields:  # only a link that once meant something else needs this
+        fields = {**fields, "version": migrations.VERSION}
     return urlencode({name: text(v) for name, v in fields.items() if v not in (None, "", [])}, safe=",/@")
 
 
 def parse(query: str, views: Mapping[str, Callable[[str], Any]], check: Callable[[Settings], None]) -> Link:
     """`views` reads each field that is not a setting. `check` refuses settings that the server would."""
     fields = {name.strip().lower(): value for name, value in parse_qsl(query.lstrip("?"))[:MOST_FIELDS]}
-    link = Link({}, {}, [])
+    link, version = Link({}, {}, []), migrations.VERSION if fields.pop("version", None) else 1
     # The task and the model decide what the rest may be, and a length bounds the shortest length.
     order = {"recipe": 0, "task": 1, "model": 2, "length": 3}
     for name in sorted(fields, key=lambda name: order.get(name, len(order))):
@@ -40,7 +43,7 @@ def parse(query: str, views: Mapping[str, Callable[[str], Any]], check: Callable
             if name in views:
                 link.view[name] = views[name](fields[name])
             elif not _NOT_OURS.fullmatch(name):
-                more = read_in_page({name: fields[name]})
+                more = migrations.settings(read_in_page({name: fields[name]}), version)
                 check(resolve(link.settings | more, strict=False))
                 link.settings.update(more)
         except Refusal as refusal:

@@ -96,6 +96,8 @@ def as_fed(run: Run, source: str, target: str) -> Markup:
     about = (
         "The source is fed last token first." * settings.reverse_source,
         _DECODER_IS_FED[settings.architecture.feed],
+        f"While training, {100 * settings.own_share:g}% of them give way to the model's own predictions."
+        * (settings.teacher_forcing < 1),
         "Padding is masked, and never scored." * pads,
         "The length is given, so there is no end token." * (not marks),
     )

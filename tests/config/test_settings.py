@@ -35,6 +35,7 @@ def values(spec):
         ({"length": "9-3"}, "shortest length"),
         ({"model": "bidirectional", "task": "addition"}, "exactly one output for each input"),
         ({"model": "transformer", "cell": "gru"}, "Cell does not apply"),
+        ({"model": "zero-input", "teacher_forcing": 0.5}, "Teacher forcing does not apply"),
     ],
 )
 def test_a_bad_setting_names_its_cause(asked, cause):
@@ -70,6 +71,12 @@ def test_a_bad_value_in_a_link_costs_only_itself():
     opened = link.parse("?hidden=400&model=attention&epochs=x&seed=3&utm_source=mail", {}, Limits().check_run)
     assert opened.settings == {"model": "attention", "seed": 3}
     assert ["Hidden size" in opened.errors[0], "Epochs" in opened.errors[1]] == [True, True]
+
+
+def test_an_old_link_to_dot_attention_opens_the_same_model_and_a_new_one_opens_dot():
+    old, new = "model=attention&attention=dot", link.write({"model": "attention", "attention": "dot"})
+    scores = [link.parse(query, {}, lambda _: None).settings["attention"] for query in (old, new)]
+    assert scores == ["multiplicative", "dot"]
 
 
 def test_lengths_may_be_typed_loosely():

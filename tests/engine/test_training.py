@@ -9,6 +9,7 @@ import pytest
 import s2s
 from s2s.data import dataset
 from s2s.engine import progress, steps, trainer
+from s2s.engine.passes import OWN
 from s2s.engine.trainer import Feed
 from s2s.runs import plan, runfile
 from s2s.runs.defaults import resolve
@@ -27,7 +28,7 @@ def same_weights(first, second):
 
 
 def test_slicing_stopping_and_saving_change_no_bit(tmp_path):
-    run, data = begun(dropout=0.3, length="2-5")
+    run, data = begun(dropout=0.3, length="2-5", teacher_forcing=0.6)
     whole = trainer.advance(run, data, 10**6)
     for count in (1, 7, 2, 13):
         runfile.save(progress.stop(trainer.advance(run, data, count), data), tmp_path / "run")
@@ -35,7 +36,12 @@ def test_slicing_stopping_and_saving_change_no_bit(tmp_path):
     run = trainer.advance(run, data, 10**6)
     assert same_weights(run, whole)
     assert run.score == whole.score
-    assert not same_weights(whole, s2s.train(**SMALL, dropout=0.3, length="2-5", seed=1).run)
+    for ours, theirs in zip(run.history, whole.history, strict=True):
+        assert ours["gradient_norm"] == pytest.approx(theirs["gradient_norm"])
+        assert ours["largest_gradient_norm"] == theirs["largest_gradient_norm"]
+    assert not same_weights(
+        whole, s2s.train(**SMALL, dropout=0.3, length="2-5", teacher_forcing=0.6, seed=1).run
+    )
 
 
 @pytest.mark.parametrize("smoothing", [0, 0.3])
@@ -54,7 +60,7 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts(smoothing):
     model, feed = s2s.Trained(run).keras_model(), Feed(run.settings, data)
     optimiser = keras.optimizers.AdamW(run.settings.learning_rate, 0.5, beta_2=0.99, global_clipnorm=0.1)
     _, block = feed.block(run, plan.next_point(run))
-    losses, hits, sequence_hits = [], [], []
+    losses, hits, sequence_hits, norms = [], [], [], []
     for source, _, target in list(zip(*block[:3], strict=True))[: plan.next_point(run)]:
         target = target.reshape(len(source), -1)
         fed, real = np.pad(target[:, :-1], [(0, 0), (1, 0)], constant_values=feed.start), target != 0
@@ -67,9 +73,13 @@ def test_steps_equal_those_of_keras_adamw_and_padding_never_counts(smoothing):
         right = logits.numpy().argmax(axis=-1) == target
         hits += right[real].tolist()
         sequence_hits += (right | ~real).all(axis=1).tolist()
-        optimiser.apply(tape.gradient(loss, model.trainable_weights), model.trainable_weights)
+        gradients = tape.gradient(loss, model.trainable_weights)
+        norms.append(float(tf.linalg.global_norm(gradients)))
+        optimiser.apply(gradients, model.trainable_weights)
     after = trainer.advance(run, data, plan.next_point(run))
     assert after.points[0].loss == pytest.approx(np.mean(losses), rel=1e-4)
+    assert after.points[0].gradient_norm == pytest.approx(np.mean(norms), rel=1e-4)
+    assert after.points[0].largest_gradient_norm == pytest.approx(max(norms), rel=1e-4) != run.settings.clip
     assert (after.points[0].token_accuracy, after.points[0].exact_match) == (
         np.mean(hits),
         np.mean(sequence_hits),
@@ -82,9 +92,33 @@ def test_the_tally_counts_right_tokens_and_whole_sequences_but_no_padding():
     shares = np.array([[1, 1, 1, 1, 1, 0], [1, 0, 0, 1, 1, 1], [1] * 6], np.float32)
     behind = np.array([[-1, -2, 0, 0, 0, -9], [0, -9, -9, 0, 0, -3], [-9] * 6], np.float32)
     block = steps.Block(None, np.zeros((3, 2, 3)), None, shares, None, count=2, seed=None)
-    loss, *counts = steps.tally((10.0, 100, 200, 30, 40), block, behind, np.full((3, 6), np.e, np.float32))
+    totals, squared_norms = np.full((3, 6), np.e, np.float32), np.float32([9, 4, 100])
+    loss, *counts = steps.tally((10.0, 100, 200, 30, 40, 5, 7, 2), block, behind, totals, squared_norms)
     assert loss == pytest.approx(10 + 9 + 1 + 2 + 3)
-    assert counts == [106, 209, 32, 44]
+    assert counts == [106, 209, 32, 44, 7, 12, 3]
+
+
+@pytest.mark.parametrize("model", ["attention", "gpt"])  # one chooses in steps, and the other in passes
+def test_scheduled_sampling_trains_on_the_models_own_choice_wherever_the_truth_is_withheld(model):
+    run, data = begun(model=model, task="addition", layers=1, teacher_forcing=0.3, batch_size=16)
+    feed, stock = Feed(run.settings, data), s2s.Trained(run).keras_model()
+    _, block = feed.block(run, run.steps_per_epoch)
+    withheld = block.fed[: block.count] == OWN
+    assert not withheld[..., 0].any() and (withheld[0] != withheld[1]).any()
+    assert withheld[..., 1:].mean() == pytest.approx(0.7, abs=0.04)
+
+    source, fed, target = block.source[0], block.fed[0].clip(0), block.target[0].reshape(16, -1)
+    for t in range(1, fed.shape[1]):
+        chosen = stock((source, fed[:, :t])).numpy()[:, -1].argmax(axis=-1)
+        fed[:, t] = np.where(withheld[0, :, t], chosen, target[:, t - 1])
+    odds = np.exp(stock((source, fed)).numpy())
+    losses = -np.log(np.take_along_axis(odds, target[..., None], -1)[..., 0] / odds.sum(axis=-1))
+    assert trainer.take_steps(run, data, 1).tally[0] == pytest.approx(losses[target != 0].sum(), rel=1e-5)
+
+
+def test_no_teacher_forcing_is_free_running():
+    never, free = (begun(**given) for given in ({"teacher_forcing": 0}, {"model": "free-running"}))
+    assert same_weights(trainer.take_steps(*never, 20), trainer.take_steps(*free, 20))
 
 
 def test_one_epoch_gives_twenty_points_and_one_row_of_history():

@@ -26,7 +26,7 @@ VARIANTS = [
     {"model": "attention", "attention": "additive", "cell": "gru", "layers": 2, "input": "embedding"},
     {"model": "repeat-vector", "layers": 2, "input": "number", "reverse_source": True},
     {"model": "transformer", "layers": 2, "heads": 3, "task": "addition"},
-    {"model": "attention", "cell": "rnn", "layers": 2},
+    {"model": "attention", "attention": "dot", "cell": "rnn", "layers": 2},
     {"model": "transformer", "positions": "learned"},
     {"model": "transformer", "positions": "rotary"},
     {"model": "gpt", "positions": "rotary", "task": "addition", "layers": 1},

@@ -1,6 +1,7 @@
 """Folders as an earlier version, a crash, a person or Windows may leave them."""
 
 import asyncio
+import json
 import os
 
 import pytest
@@ -11,6 +12,7 @@ from s2s.runs import files, runfile
 from s2s.runs.defaults import resolve
 from s2s.server.lab import Lab
 from s2s.server.limits import Limits
+from s2s.server.record import Record, read_fields
 from tests.server.conftest import OLD, wait_for
 
 
@@ -29,6 +31,14 @@ def test_a_version_1_folder_opens_whole(lab):
     lab.train_further(OLD, on_pairs.id, 1)
     wait_for(lambda: not on_pairs.busy)
     assert on_pairs.run.epoch == 2
+
+
+def test_dot_attention_in_a_version_1_record_is_multiplicative_and_in_todays_is_dot(folder):
+    path = folder / "3.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"planned": [{"model": "attention"}]}))
+    assert read_fields(path)["planned"][0].attention == "multiplicative"
+    path.write_bytes(Record("3", OLD, "", resolve({"model": "attention", "attention": "dot"})).to_bytes())
+    assert read_fields(path)["settings"].attention == "dot"
 
 
 def test_a_stopped_comparison_remembers_its_plan_and_its_runs_are_named_evenly(restart):
