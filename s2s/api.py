@@ -14,7 +14,7 @@ from s2s.data.dataset import Dataset
 from s2s.data.insights import Answer
 from s2s.data.metrics import Score
 from s2s.errors import Refusal
-from s2s.experiments import comparison, evaluation, plots, pretrained
+from s2s.experiments import comparison, evaluation, plots, pretrained, varying
 from s2s.export import display
 from s2s.export import runs as exports
 from s2s.export.display import Comparison, Evaluated
@@ -232,8 +232,7 @@ def compare(
     more = [own_code.register("model", each) for each in _several(model)]
     if seeds not in range(1, MOST_SEEDS + 1):
         raise Refusal(f"Seeds must be a whole number from 1 to {MOST_SEEDS}, not {seeds!r}.")
-    if vary is not None and vary not in [*comparison.VARIED]:
-        raise Refusal(f"The setting to vary must be {' or '.join(comparison.VARIED)}, not {vary!r}.")
+    vary = None if vary is None else varying.SETTING.read(vary)
     if _several(values) and not vary:
         raise Refusal("--values needs --vary, to say which setting takes them.")
     typed = None if try_ is None else _typed(try_)
@@ -250,7 +249,9 @@ def compare(
             asked = {n: v for n, v in asked.items() if n not in READING} | splits_of(settled)
             asked["task"] = settled.task
         names = [own_code.register("model", each) for each in _several(models, ",")]
-        usual = comparison.default_models(asked.get("task"))[: max(0, comparison.MOST - len(more))]
+        if vary and not names and more and not any(map(own_code.is_own, more)):
+            names, more = more, []  # as in --model gpt --vary positions
+        usual = comparison.default_models(asked.get("task"), vary)[: max(0, comparison.MOST - len(more))]
         facts = examples.facts if examples else None
         planned = comparison.plan(
             [*(names or usual), *more], asked, int(seeds), vary, _typed(_several(values)), facts

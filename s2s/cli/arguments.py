@@ -90,9 +90,9 @@ def parser() -> Parser:
         "--seeds", type=int, choices=range(1, 6), default=1, help="repeat over this many seeds"
     )
     compare.add_argument(
-        "--vary", choices=("hidden", "length"), help="train at several values of this setting"
+        "--vary", metavar="SETTING", help="train at several values of this setting, such as hidden or cell"
     )
-    compare.add_argument("--values", nargs="+", metavar="N", default=[], help="the values for --vary")
+    compare.add_argument("--values", nargs="+", metavar="VALUE", default=[], help="the values for --vary")
     compare.add_argument("--try", dest="typed", metavar="INPUT", help="show each model's answer to this")
     _files(compare, "train on these pairs", validation=True)
     _settings(compare, without="model")

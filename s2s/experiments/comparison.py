@@ -1,12 +1,11 @@
 """Planning a fair comparison of models, and summing up its runs."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from s2s.config.catalogue import DEFAULT_COMPARISON
+from s2s.config.catalogue import DEFAULT_COMPARISON, MODELS
 from s2s.config.settings import SPECS, Settings, applies, pairing_conflict
 from s2s.data import measures
 from s2s.data.dataset import Facts
@@ -14,13 +13,12 @@ from s2s.data.measures import EXACT_MATCH, Measure, tabled
 from s2s.data.metrics import Score
 from s2s.errors import Refusal
 from s2s.experiments.evaluation import Group
+from s2s.experiments.varying import EVENLY_SPACED, read_values, varied_in, worded
 from s2s.runs.defaults import read, resolve
 from s2s.runs.run import Run
 
 FEWEST, MOST = 2, 4
 REPEATS = 3
-VARIED = {"hidden": (8, 16, 32, 64), "length": (3, 5, 8, 12)}
-MOST_VALUES = 6
 LEARNED = 0.99
 
 
@@ -35,14 +33,17 @@ def plan(
 ) -> list[Settings]:
     """The same data, size, batch, steps and seed for every model: the most that any one of them needs."""
     models = list(dict.fromkeys(SPECS["model"].read(model) for model in models))
-    if not FEWEST <= len(models) <= MOST:
-        raise Refusal(f"Choose {FEWEST} to {MOST} different models to compare, not {len(models)}.")
+    if not (fewest := 1 if vary else FEWEST) <= len(models) <= MOST:
+        instead = " One is enough if a setting is varied." * (len(models) == 1)
+        raise Refusal(f"Choose {fewest} to {MOST} different models to compare, not {len(models)}.{instead}")
     given = read(given)
     changes = [{vary: value} for value in read_values(vary, values)] if vary else [{}]
     if vary == "length":
         given.pop("min_length", None)
     alone = [resolve(given | {"model": model}, facts, strict=False) for model in models]
-    for name in [*(given if strict else ()), *changes[0]]:
+    if vary and (without := [each.model for each in alone if not applies(vary, vars(each))]):
+        raise Refusal(f"{SPECS[vary].label} does not apply to {' or '.join(without)} on {alone[0].task}.")
+    for name in given if strict else ():
         if not any(applies(name, vars(each)) for each in alone):
             raise Refusal(f"{SPECS[name].label} applies to none of these models on {alone[0].task}.")
     # Taken before a setting is varied, so that the budget stays the same along the axis.
@@ -61,9 +62,16 @@ def plan(
     ]
 
 
-def default_models(task: object = None) -> list[str]:
-    """The original three, with attention in place of a model that cannot do the task."""
+def default_models(task: object = None, vary: str | None = None) -> list[str]:
+    """The original three, with attention in place of a model that cannot do the task.
+
+    For a setting other than the size or the length, one model that has it: the setting is then the subject.
+    """
     name = SPECS["task"].read(task or SPECS["task"].default)
+    if vary and vary not in EVENLY_SPACED:
+        usual = resolve({"task": name})
+        having = (m for m in (usual.model, *MODELS) if applies(vary, vars(usual) | {"model": m}))
+        return [next(having, usual.model)]
     return ["attention" if pairing_conflict(name, model) else model for model in DEFAULT_COMPARISON]
 
 
@@ -78,15 +86,6 @@ def check_one_task(settings: Sequence[Settings]) -> None:
         raise Refusal(
             f"These runs learned different tasks ({', '.join(tasks)}), so their scores do not compare."
         )
-
-
-def read_values(vary: str, typed: str) -> list[int]:
-    values = sorted({SPECS[vary].read(part) for part in re.findall(r"[^\s,;\[\]]+", typed)}) or [
-        *VARIED[vary]
-    ]
-    if not 2 <= len(values) <= MOST_VALUES:
-        raise Refusal(f"Give 2 to {MOST_VALUES} values of {SPECS[vary].label.lower()}, not {len(values)}.")
-    return values
 
 
 def differences(settings: Iterable[Settings]) -> list[str]:
@@ -146,6 +145,8 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
             "Parameters": f"{each.runs[0].parameters:,}",
             "Learning rate": f"{each.runs[0].settings.learning_rate:g}",
         }
+        if len({other.runs[0].last_step for other in contenders}) > 1:
+            column["Steps planned"] = f"{each.runs[0].last_step:,}"
         if all(run.ending for run in each.runs) and not _as_planned(contenders):
             column["Epochs trained"] = each.epochs
         if each.complete:
@@ -211,15 +212,17 @@ def differences_sentence(contenders: Sequence[Contender], varied: str | None = N
     for name in differences(run.settings for run in firsts):
         if name != varied and not (varied and name == "learning_rate"):
             values = (run.settings.applied().get(name, "–") for run in firsts)
-            words = ({"True": "yes", "False": "no"}.get(str(value), str(value)) for value in values)
-            parts.append(f"{SPECS[name].label.lower()} ({', '.join(words)})")
+            parts.append(f"{SPECS[name].label.lower()} ({', '.join(map(worded, values))})")
     if len({run.facts.file_digest for run in firsts}) > 1:
         parts.append("the pairs that they were given")
     if not _as_planned(contenders) and len({each.epochs for each in contenders}) > 1:
         parts.append("the epochs really trained")
     if varied:
+        if varied != "epochs" and len({run.last_step for run in firsts}) > 1:
+            parts.append("the number of steps")
         also = f" They also differ in {'; '.join(parts)}." if parts else ""
-        return f"The {SPECS[varied].label.lower()} is varied, and the table gives each rate.{also}"
+        rates = varied != "learning_rate" and len({run.settings.learning_rate for run in firsts}) > 1
+        return f"Varied: {SPECS[varied].label.lower()}.{' The table gives each rate.' * rates}{also}"
     if len({run.settings.model for run in firsts}) == 1:
         return f"One model, with {'a difference in ' + '; '.join(parts) if parts else 'the same settings'}."
     if not parts:
@@ -254,10 +257,7 @@ def _places(planned: Sequence[Settings]) -> dict[str, list[int]]:
     varied = varied_in(planned)
     places: dict[str, list[int]] = {}
     for place, settings in enumerate(planned):
-        detail = f", {varied} {getattr(settings, varied)}" if varied else ""
-        places.setdefault(settings.model + detail, []).append(place)
+        parts = [settings.model] if len({each.model for each in planned}) > 1 or not varied else []
+        parts += [f"{varied.replace('_', ' ')} {worded(getattr(settings, varied))}"] if varied else []
+        places.setdefault(", ".join(parts), []).append(place)
     return places
-
-
-def varied_in(planned: Sequence[Settings]) -> str | None:
-    return next((name for name in VARIED if len({getattr(each, name) for each in planned}) > 1), None)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from s2s.config.settings import SPECS
 from s2s.data import measures
 from s2s.data.measures import EXACT_MATCH, Measure
-from s2s.experiments import comparison
+from s2s.experiments import comparison, varying
 from s2s.experiments.charts import Chart, Series
 from s2s.experiments.comparison import Contender
 from s2s.experiments.evaluation import Evaluation, Group
@@ -123,8 +123,14 @@ def group_of(each: Tested, label: str) -> Group | None:
 
 def comparison_charts(contenders: Sequence[Contender], varied: str | None) -> list[Chart]:
     charted = comparison.measures_of(contenders)
-    if varied:
-        return [_against(contenders, varied, measure) for measure in charted]
+    if not varied:
+        return _race(contenders, charted)
+    if len({each.runs[0].settings.model for each in contenders}) == 1:
+        return [*_race(contenders, charted[:1]), _against(contenders, varied, charted[0])]
+    return [_against(contenders, varied, measure) for measure in charted]
+
+
+def _race(contenders: Sequence[Contender], charted: Sequence[Measure]) -> list[Chart]:
     runs = [run for each in contenders for run in each.runs]
     seeds = " One line a seed." * (len(runs) > len(contenders))
     return [
@@ -146,17 +152,20 @@ def comparison_charts(contenders: Sequence[Contender], varied: str | None) -> li
 
 
 def _against(contenders: Sequence[Contender], varied: str, measure: Measure) -> Chart:
+    values = [*dict.fromkeys(getattr(each.runs[0].settings, varied) for each in contenders)]
+    values.sort(key=lambda value: varying.order(varied, value))
+    even = varied in varying.EVENLY_SPACED
     points: dict[str, list[tuple[float, ...]]] = {}
     for each in contenders:
         settings = each.runs[0].settings
         own = points.setdefault(settings.model, [])
         if each.finished:
-            own.append((getattr(settings, varied), *measure.spread(each.scores)))
+            value = getattr(settings, varied)
+            own.append((value if even else values.index(value), *measure.spread(each.scores)))
     lines = []
     for colour, (model, own) in enumerate(points.items()):
         x, y, low, high = zip(*sorted(own), strict=True) if own else ((),) * 4
         lines.append(Series(model, x, y, colour, low=low, high=high))
-    values = [getattr(each.runs[0].settings, varied) for each in contenders]
     bars = "span the seeds" if len(contenders[0].runs) > 1 else "are 95% intervals, for one seed"
     label = SPECS[varied].label.lower()
     return Chart(
@@ -164,6 +173,7 @@ def _against(contenders: Sequence[Contender], varied: str, measure: Measure) -> 
         label,
         lines,
         **scale(measure),
-        x_range=(min(values), max(values)),
+        x_range=(values[0], values[-1]) if even else None,
+        categories=() if even else [*map(varying.worded, values)],
         note=f"Held-out. Bars {bars}.",
     )

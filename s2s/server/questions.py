@@ -86,7 +86,7 @@ class Questions:
         self.limits.check_question(longest, sum(seconds(*each) for each in counts.items()), SMALLER_TEST)
         groups, parts, entry = [], _parts(counts), replace(entry)
         if len(parts) > 1:  # every length is tested on the same weights, even if the run trains on meanwhile
-            entry.run = await self._whole(entry)
+            entry.run = await self.whole(entry)
         for part in parts:
             job = Job(visitor, "s2s.server.jobs:at_lengths", (part, count, rows), advice=SMALLER_TEST)
             job.turn_seconds = seconds(max(part), 1)
@@ -101,6 +101,9 @@ class Questions:
 
     async def check_weights(self, visitor: str, run: Run) -> None:
         await self.ask(Job(visitor, "s2s.server.jobs:check_weights", (run.to_answer(),), quick=True))
+
+    async def export(self, visitor: str, run: Run, kind: str) -> tuple[str, bytes]:
+        return await self.ask(Job(visitor, "s2s.export.runs:download", (run, kind)))
 
     async def ask(self, job: Job, key: Hashable = None) -> Any:
         if not (future := self._recall(key)):
@@ -149,10 +152,10 @@ class Questions:
         version = (entry.owner, entry.id, entry.created, run.step, run.ending)
         key = (version, job.function, job.arguments) if remember else None
         if not self._recall(key):
-            job.arguments = ((await self._whole(entry)).to_answer(), *job.arguments)
+            job.arguments = ((await self.whole(entry)).to_answer(), *job.arguments)
         return await self.ask(job, key)
 
-    async def _whole(self, entry: Entry) -> Run:
+    async def whole(self, entry: Entry) -> Run:
         run = trained(entry)
         whole = run if run.arrays.weights else await asyncio.to_thread(self.store.whole, entry)
         return whole or run

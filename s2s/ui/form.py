@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from s2s.config.catalogue import MODELS
+from s2s.config.catalogue import FAMILIES, MODELS
 from s2s.config.recipes import RECIPES
 from s2s.config.settings import SPECS, Settings
 from s2s.errors import Refusal
@@ -144,8 +144,12 @@ def task_choices() -> dict[str, str]:
     return {name: name if task.generated else "your own pairs" for name, task in TASKS.items()}
 
 
-def model_choices() -> dict[str, Any]:
-    return {name: name for name in MODELS}
+def model_choices() -> dict[str, dict[str, str]]:
+    """By name and idea, grouped as a course meets them."""
+    groups: dict[str, dict[str, str]] = {family: {} for family in FAMILIES.values()}
+    for name, model in MODELS.items():
+        groups.setdefault(model.family, {})[name] = model.title or name
+    return groups
 
 
 def nearest_valid(chosen: Mapping[str, Any]) -> Settings:

@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from s2s.export import tables
 from s2s.server.lab import Lab
-from s2s.ui import current, pairs_panel, stage
+from s2s.ui import current, exporting, pairs_panel, stage
 from s2s.ui.links import PRESENT, Links
 from s2s.ui.page import File, Page, html
 from s2s.ui.tabs import generalise, inspect, lesson, runs
@@ -62,6 +62,7 @@ def build(lab: Lab) -> Site:
     page.remember("tab", PRESENT)
     page.on_download("table", _table)
     current.wire(page)
+    exporting.wire(page)
     pairs_panel.wire(page)
     stage.wire(page)
     Links(page, train, compare)

@@ -5,7 +5,7 @@ from typing import Any
 
 from s2s.config.settings import SPECS, Spec
 from s2s.errors import Refusal
-from s2s.experiments import comparison, pretrained
+from s2s.experiments import comparison, pretrained, varying
 from s2s.experiments.lesson import SEEDS
 from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.entry import Entry
@@ -49,7 +49,7 @@ _FIELDS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "vary": (
         "compare",
         compare.VARY,
-        Spec("What to vary", "", "", choices=("nothing", *comparison.VARIED)).read,
+        Spec("What to vary", "", "", choices=("nothing", *varying.VARIABLE)).read,
     ),
     "values": ("compare", compare.VALUES, str),
     "repeat": ("compare", compare.REPEAT, Spec("Repeat", "", False).read),
@@ -101,7 +101,9 @@ class Links:
             return {}
         if tab == "compare":
             given, models = self.compare.given(visit), self.compare.models(visit)
-            for settings in comparison.plan(models, given, 1, *compare.varying(visit), strict=False):
+            for settings in comparison.plan(
+                models, given, 1, *compare.varied_and_values(visit), strict=False
+            ):
                 visit.lab.limits.check_run(settings)
             return {"models": models} | given
         settings = resolve(given := self.train.form.given(visit), strict=False)

@@ -12,6 +12,7 @@ from s2s.runs.run import Run
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.pictures import can_replay
 from s2s.server.questions import trained
+from s2s.tasks import Task
 from s2s.ui.page import Page, plain
 from s2s.ui.visit import Visit
 from s2s.views import film, training
@@ -32,8 +33,12 @@ def _replay(visit: Visit, key: object) -> None:
     visit.effect("play")
 
 
+def hint(task: Task) -> str:
+    return f"such as {task.example}" if task.example else "a source like those in your pairs"
+
+
 async def of_runs(
-    visit: Visit, named: Sequence[tuple[str, Entry]], typed: str, charts: Sequence[Chart]
+    visit: Visit, named: Sequence[tuple[str, Entry]], typed: str, charts: Sequence[Chart], race: bool = False
 ) -> Markup:
     """All on one input: what was typed, or else the first run's first held-out example."""
     entries = [entry for _, entry in named]
@@ -42,7 +47,7 @@ async def of_runs(
     key = f"{' '.join(entry.id for entry in entries)}: {source}"
     if not source:
         return film.stage(
-            [], charts, key, note("Type an input to see it go through the network." * bool(entries))
+            [], charts, key, note("Type an input to see it go through the network." * bool(entries)), race
         )
     replaying, busy = visit.text(REPLAYED) == key, any(entry.busy for entry in entries)
     found = await asyncio.gather(*(_moments(visit, entry, source, replaying) for entry in entries))
@@ -56,7 +61,7 @@ async def of_runs(
         instead = button("Replay training on this input", REPLAYED, key, "small", data_play="ask")
     elif not busy and typed:
         instead = note("To replay training, clear the input or train again.")
-    return film.stage(films, charts, key, instead)
+    return film.stage(films, charts, key, instead, race)
 
 
 async def untrained(visit: Visit, settings: Settings, pairs: PairsFile | None, source: str) -> Markup:

@@ -5,19 +5,16 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from s2s.data.insights import Answer
-from s2s.data.measures import MEASURES
 from s2s.experiments import comparison
 from s2s.experiments.charts import Chart
 from s2s.experiments.comparison import Contender
-from s2s.experiments.plots import comparison_charts
-from s2s.views import svg
+from s2s.experiments.plots import blank_curves, comparison_charts
 from s2s.views.markup import columns, explained, join, note, table, tag, with_small_range
 from s2s.views.training import answer_cell
 
 
-def curves(contenders: Sequence[Contender], varied: str | None) -> Markup:
-    blank = [Chart(each.title, "epoch", []) for each in MEASURES["exact"]]
-    return svg.charts(*(comparison_charts(contenders, varied) if contenders else blank))
+def charts(contenders: Sequence[Contender], varied: str | None) -> list[Chart]:
+    return comparison_charts(contenders, varied) if contenders else [*blank_curves(1)]
 
 
 def figures(contenders: Sequence[Contender], varied: str | None, missing: Sequence[str] = ()) -> Markup:

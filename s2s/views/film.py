@@ -32,16 +32,17 @@ class Film(NamedTuple):
     name: str = ""
 
 
-def stage(films: Sequence[Film], charts: Sequence[Chart], key: str, instead: object = "") -> Markup:
+def stage(
+    films: Sequence[Film], charts: Sequence[Chart], key: str, instead: object = "", race: bool = False
+) -> Markup:
     """`key` tells the browser when this is another show. `instead` stands in for a replay."""
-    run, several = (films[0].run if films else None), len(films) > 1
     rests_at = max((film.run.answering_epoch for film in films), default=0)
     show = {"key": key, "restsAt": rests_at, "films": [*map(_data, films)]}
     return tag(
-        "div.stage" + ".race" * several,
+        "div.stage" + ".race" * race,
         tag("div.networks"),
-        tag("div.curves", *(svg.draw(chart, svg.WIDE if several else svg.SMALL) for chart in charts)),
-        _player(films, instead) if run else tag("div.player", instead),
+        tag("div.curves", *(svg.draw(chart, svg.WIDE if race else svg.SMALL) for chart in charts)),
+        _player(films, instead) if films else tag("div.player", instead),
         tag("section.held-out"),
         data_show=json.dumps(show, separators=(",", ":"), ensure_ascii=False),
     )
@@ -87,6 +88,7 @@ def _data(film: Film) -> dict[str, Any]:
             "feed": model.feed,
             "recurrent": model.recurrent,
             "twoWay": model.recurrent and (model.two_way or settings.bidirectional),
+            "decoderOnly": model.decoder_only,
             "units": settings.hidden,
         },
         "steps": {"state": picture.STATE_STEP, "share": picture.SHARE_STEP, "most": picture.MOST_STEPS},

@@ -73,7 +73,7 @@
 
   function handOver(film, moment, from, to, top, bottom) {
     const [context] = rows(moment.context, Int8Array, 1, film.steps.state);
-    const [middle, y] = [(from.x(0) + from.x(from.count - 1)) / 2, (top + bottom) / 2];
+    const [middle, y] = [(from.x(0) + from.x(from.count - 1)) / 2, (top + bottom) / 2 - (bottom - top < 56 ? 8 : 0)];
     const half = Math.min(72, Math.max(24, (from.x(from.count - 1) - middle) * 0.6));
     const cells = context.map((v, u) => [v, middle - half + (u * 2 * half) / context.length, y - 9, (2 * half) / context.length, 18]);
     const [last, first] = [Math.max(from.x(from.count - 1), middle + half + 14), Math.min(to.x(0), middle - half - 14)];
@@ -84,7 +84,7 @@
       arrow(fedEachStep ? fan : `M${middle - half - 4} ${y}Q${first} ${y} ${to.x(0)} ${bottom - 1}${down}`) +
       el("rect", { class: "context", x: middle - half - 4, y: y - 13, width: 2 * half + 8, height: 26, rx: 6 }) +
       heat(cells) +
-      text(middle, y - 17, `${moment.context_size} numbers`, "aside")
+      text(middle, bottom - top < 56 ? y + 24 : y - 17, `${moment.context_size} numbers`, "aside")
     );
   }
 
@@ -134,7 +134,7 @@
   }
 
   // `written` is how many output tokens are shown, and `travelling` sends the last but one on to be fed.
-  lab.network = (film, moment, { width, labelled, forced, written, travelling }) => {
+  lab.network = (film, moment, { width, labelled, forced, written, travelling, epoch }) => {
     const { model, steps } = film;
     const pass = (forced && moment.forced) || moment.free;
     const [symbols, shares] = [rows(pass.symbols, Uint16Array, pass.steps, 1), rows(pass.shares, Uint16Array, pass.steps, steps.share)];
@@ -143,7 +143,7 @@
     const [gutter, readsTokens] = [labelled ? 104 : 14, ["truth", "own"].includes(model.feed)];
     const [from, to] = [columns(film.source.length, gutter, width), columns(pass.steps, gutter, width)];
     const decodes = model.link !== "position";
-    const [strip, gap] = labelled ? (attention ? [40, 96] : [52, 70]) : [32, 62];
+    const [strip, gap] = labelled ? (attention ? [40, 96] : [52, 70]) : [30, 66];
     const foot = labelled ? 352 : 300;
     const encoder = [29, decodes ? strip : 2.4 * strip];
     const [under, fedAt] = [encoder[0] + encoder[1], encoder[0] + encoder[1] + gap];
@@ -180,11 +180,11 @@
     const decoding = [
       between,
       [fedAt + 4, forced && readsTokens ? "Fed the truth" : "Fed", "What each step of the decoder is given to read."],
-      [decoder[0] + strip / 2 + 4, "Decoder", states],
+      [decoder[0] + strip / 2 + 4, model.decoderOnly ? "Same layers" : "Decoder", states],
     ];
     const names = [
       [17, "Input", "The source, a token at a time."],
-      [encoder[0] + encoder[1] / 2 + 2, decodes ? "Encoder" : "Reader", states],
+      [encoder[0] + encoder[1] / 2 + 2, model.decoderOnly ? "Layers" : decodes ? "Encoder" : "Reader", states],
       ...(decodes ? decoding : []),
       [odds[0] + odds[1] / 2 + 4, "Probability", "How likely the model finds each token at this step."],
       [outputAt + 4, pass.steps === steps.most ? `First ${steps.most} out` : "Output", "The likeliest token at each step."],
@@ -202,6 +202,7 @@
       chosen.map(step).join(""),
     ];
     const picture = el("svg", { viewBox: `0 0 ${width} ${foot}`, role: "group", "aria-label": `The network on ${moment.source}` }, parts.join(""));
-    return el("figure", { class: "network" }, (film.name ? el("figcaption", {}, escaped(film.name)) : "") + picture);
+    const behind = Math.abs(moment.epoch - epoch) > 0.01 ? ` (epoch ${Number(moment.epoch.toPrecision(3))})` : "";
+    return el("figure", { class: "network" }, (film.name ? el("figcaption", {}, escaped(film.name + behind)) : "") + picture);
   };
 }

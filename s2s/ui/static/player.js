@@ -43,7 +43,7 @@
       const fitting = Math.max(1, Math.min(films.length, Math.floor(networks.clientWidth / NARROWEST)));
       const across = Math.ceil(films.length / Math.ceil(films.length / fitting));
       const width = Math.floor(networks.clientWidth / across) - 14 * (across > 1);
-      const how = { width, labelled: width > 480, forced: this.forced, written: this.written, travelling };
+      const how = { width, labelled: width > 480, forced: this.forced, written: this.written, travelling, epoch: this.epochs[this.at] };
       networks.style.setProperty("--across", across);
       networks.innerHTML = films.map((film) => lab.network(film, this.momentOf(film), how)).join("");
       const [examples, box] = [films[0].examples[this.momentOf(films[0]).examples], this.part(".held-out")];

@@ -8,10 +8,11 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
-from s2s.config.settings import SPECS, Settings
+from s2s.config.catalogue import MODELS as ARCHITECTURES
+from s2s.config.settings import SPECS, Settings, applies
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
-from s2s.experiments import comparison, plots, pretrained
+from s2s.experiments import comparison, plots, pretrained, varying
 from s2s.experiments.comparison import Contender
 from s2s.experiments.evaluation import Group, nearby_lengths
 from s2s.export import figures, tables
@@ -19,10 +20,10 @@ from s2s.runs import estimate
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.questions import trained
 from s2s.tasks import OwnPairs
-from s2s.ui import pairs_panel
+from s2s.ui import pairs_panel, stage
 from s2s.ui.current import TESTED, runs_picker, toggled
 from s2s.ui.form import SLIDERS, Form, model_choices, nearest_valid, valid_part
-from s2s.ui.page import File, Page
+from s2s.ui.page import File, Page, plain
 from s2s.ui.run_buttons import RunButtons
 from s2s.ui.status import describe, expected
 from s2s.ui.visit import Visit
@@ -52,11 +53,12 @@ class CompareTab:
             with gr.Column(min_width=300, elem_classes="results"):
                 page.view("pairs", self._pairs)
                 page.view("status", _status)
+                page.view("input", _input, "inline")
                 page.view("race", _race)
-                page.view("input", _input, "toolbar")
                 page.view("answers", _answers)
                 page.view("table", _table)
-        page.remember(VALUES, REPEAT, TYPED)
+        page.remember(VALUES, REPEAT)
+        page.on(TYPED, _type)
         page.on(VARY, _vary)
         page.on(MODELS, lambda visit, model: visit.set(MODELS, toggled(self.models(visit), model)))
         page.on(PICKED, lambda visit, id: visit.set(PICKED, toggled([e.id for e in _picked(visit)], id)))
@@ -67,13 +69,13 @@ class CompareTab:
     def models(self, visit: Visit) -> list[str]:
         """Until the visitor chooses, those that suit the task."""
         task = nearest_valid(self.form.chosen(visit)).task
-        return visit.texts(MODELS, comparison.default_models(task))
+        return visit.texts(MODELS, comparison.default_models(task, _varied(visit)))
 
     def given(self, visit: Visit) -> dict[str, Any]:
         return self.form.given(visit, self.models(visit))
 
     async def _plan(self, visit: Visit) -> tuple[list[Settings], PairsFile | None, Facts | None]:
-        models, (vary, values) = self.models(visit), varying(visit)
+        models, (vary, values) = self.models(visit), varied_and_values(visit)
         seeds = comparison.REPEATS if visit.flag(REPEAT) else 1
         given, file, facts = await pairs_panel.complete(visit, self.given(visit))
         return comparison.plan(models, given, seeds, vary, values, facts, strict=False), file, facts
@@ -90,10 +92,15 @@ class CompareTab:
 
     async def _form(self, visit: Visit) -> Markup:
         planned, vary = await self._displayed(visit), _varied(visit)
-        choices = {NOTHING: NOTHING} | {name: SPECS[name].label.lower() for name in comparison.VARIED}
-        usual = " ".join(map(str, comparison.VARIED.get(vary or "", ())))
+        # Until the visitor chooses the models, they follow the setting.
+        models, having = (picked, all) if (picked := visit.texts(MODELS)) else ([*ARCHITECTURES], any)
+        tried = [vars(planned[0]) | {"model": model} for model in models if model in ARCHITECTURES]
+        offered = [n for n in varying.VARIABLE if n == vary or having(applies(n, each) for each in tried)]
+        choices = {NOTHING: NOTHING} | {name: SPECS[name].label.lower() for name in offered}
+        usual = " ".join(map(varying.worded, varying.usual_values(vary))) if vary else ""
         values = controls.text_box(VALUES, visit.text(VALUES), True, placeholder=usual)
-        chosen = {model: model for model in self.models(visit)}
+        titles = {name: title for group in model_choices().values() for name, title in group.items()}
+        chosen = {model: titles.get(model, model) for model in self.models(visit)}
         return tag(
             "div.form",
             controls.several("Models", MODELS, model_choices(), chosen, comparison.MOST),
@@ -139,10 +146,10 @@ class CompareTab:
 
 
 def _varied(visit: Visit) -> str | None:
-    return name if (name := visit.text(VARY)) in comparison.VARIED else None
+    return name if (name := visit.text(VARY)) in varying.VARIABLE else None
 
 
-def varying(visit: Visit) -> tuple[str | None, str]:
+def varied_and_values(visit: Visit) -> tuple[str | None, str]:
     """The setting, and its values as they were typed."""
     return _varied(visit), visit.text(VALUES)
 
@@ -153,7 +160,7 @@ def _set_by_varying(visit: Visit) -> list[str]:
 
 
 def _vary(visit: Visit, name: object) -> None:
-    visit.set(VARY, name if name in [*comparison.VARIED] else NOTHING)
+    visit.set(VARY, name if name in varying.VARIABLE else NOTHING)
     visit.set(VALUES, "")
 
 
@@ -208,7 +215,7 @@ def _contenders(
     planned = visit.lab.plan_of(entries[0])
     runs, groups = {e.settings: e.run for e in begun}, {e.settings: each for e, each in tests.items()}
     tested = [groups.get(settings, ()) for settings in planned] if tests else []
-    return comparison.over_seeds(planned, [*map(runs.get, planned)], tested), comparison.varied_in(planned)
+    return comparison.over_seeds(planned, [*map(runs.get, planned)], tested), varying.varied_in(planned)
 
 
 def _status(visit: Visit) -> Markup:
@@ -216,9 +223,22 @@ def _status(visit: Visit) -> Markup:
     return describe(visit, entries, planned=len(visit.lab.plan_of(entries[0])) if as_planned else 0)
 
 
-def _race(visit: Visit) -> Markup:
+def _firsts(visit: Visit, contenders: Sequence[Contender]) -> list[tuple[str, Entry]]:
+    """The run that stands for each contender, by name."""
+    entries = {entry.run: entry for entry in shown_runs(visit)}
+    return [
+        (each.label + f", seed {each.runs[0].settings.seed}" * (each.seeds > 1), entries[each.runs[0]])
+        for each in contenders
+    ]
+
+
+async def _race(visit: Visit) -> Markup:
     visit.follow(shown_runs(visit))
-    return comparing.curves(*_contenders(visit))
+    contenders, varied = _contenders(visit)
+    seeds = max((each.seeds for each in contenders), default=0)
+    fitting = contenders if len(shown_runs(visit)) <= comparison.MOST * seeds else []  # side by side
+    charts = comparing.charts(contenders, varied)
+    return await stage.of_runs(visit, _firsts(visit, fitting), _typed(visit), charts, race=True)
 
 
 async def _table(visit: Visit) -> Markup:
@@ -236,23 +256,26 @@ async def _table(visit: Visit) -> Markup:
 
 
 def _typed(visit: Visit) -> str:
-    return shown_runs(visit)[0].input_for(visit.text(TYPED))
+    """It is kept with the task that it was typed for."""
+    return visit.mapping(TYPED).get(shown_runs(visit)[0].settings.task, "").strip()
+
+
+def _type(visit: Visit, text: object) -> None:
+    visit.set(TYPED, {shown_runs(visit)[0].settings.task: plain(text)})
 
 
 def _input(visit: Visit) -> Markup:
-    return controls.row(
-        controls.ask("One input for all of them", TYPED, visit.text(TYPED), "Ask them", _typed(visit))
-    )
+    hint = stage.hint(shown_runs(visit)[0].settings.task_spec)
+    return controls.row(controls.ask("One input for all of them", TYPED, _typed(visit), "Ask them", hint))
 
 
 async def _answers(visit: Visit) -> Markup:
-    entries, typed = shown_runs(visit), visit.text(TYPED).strip() or _typed(visit)
+    entries, typed = shown_runs(visit), _typed(visit)
     if not typed or any(entry.busy for entry in entries) or not (contenders := _contenders(visit)[0]):
         return Markup()
-    firsts = [next(entry for entry in entries if entry.run is each.runs[0]) for each in contenders]
-    answers = await asyncio.gather(*(visit.lab.questions.answers(visit.visitor, e, typed) for e in firsts))
-    names = (c.label + f", seed {c.runs[0].settings.seed}" * (c.seeds > 1) for c in contenders)
-    return comparing.answers([*zip(names, (entry.id for entry in firsts), answers, strict=True)])
+    firsts = _firsts(visit, contenders)
+    answers = await asyncio.gather(*(visit.lab.questions.answers(visit.visitor, e, typed) for _, e in firsts))
+    return comparing.answers([(name, e.id, each) for (name, e), each in zip(firsts, answers, strict=True)])
 
 
 def _file(visit: Visit, kind: Any) -> File:

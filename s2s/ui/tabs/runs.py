@@ -12,7 +12,7 @@ from s2s.experiments import pretrained
 from s2s.runs import runfile
 from s2s.server.entry import Entry
 from s2s.text import counted
-from s2s.ui import pairs_panel
+from s2s.ui import exporting, pairs_panel
 from s2s.ui.current import current_run, make_current, run_picker
 from s2s.ui.page import File, Page
 from s2s.ui.page_limits import read_in_page
@@ -85,6 +85,7 @@ def _actions(visit: Visit) -> Markup:
         run_picker(visit, "Run", "runs", entry),
         button("Open in Train", "runs.open", kind="primary wide"),
         button("Download this run", "runs.download"),
+        exporting.buttons(entry),
     ]
     if entry.owner:
         parts += [

@@ -18,7 +18,7 @@ from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.questions import trained
 from s2s.tasks import OwnPairs, Task
-from s2s.ui import pairs_panel, stage
+from s2s.ui import exporting, pairs_panel, stage
 from s2s.ui.current import current_run, make_current
 from s2s.ui.form import SLIDERS, Form, nearest_valid
 from s2s.ui.page import File, Page, plain
@@ -136,8 +136,7 @@ class TrainTab:
         return ""
 
     def _input(self, visit: Visit) -> Markup:
-        example = self._task(visit).example
-        hint = f"such as {example}" if example else "a source like those in your pairs"
+        hint = stage.hint(self._task(visit))
         return controls.row(controls.ask("Try your own input", TYPED, self._typed(visit), "Predict", hint))
 
     async def _stage(self, visit: Visit) -> Markup:
@@ -228,7 +227,9 @@ def _details(visit: Visit) -> Markup:
     if not (entry := current_run(visit)) or not entry.run:
         return Markup()
     files = controls.FIGURES | {"csv": "History as CSV"}
-    return join(training.details(entry.run), controls.downloads("train.download", files))
+    return join(
+        training.details(entry.run), controls.downloads("train.download", files), exporting.buttons(entry)
+    )
 
 
 def _file(visit: Visit, kind: Any) -> File:

@@ -1,0 +1,52 @@
+"""Drawing a token at random: temperature, then top-k, then top-p, each on what the one before has left."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from s2s.config.settings import SPECS, Spec
+
+OPTIONS = {
+    "temperature": Spec("Temperature", "Below 1 sharpens, above 1 flattens, and 0 is greedy.", 1.0, 0, 100),
+    "top_k": Spec("Top-k", "Keep only this many of the likeliest tokens; 0 keeps all.", 0, 0, 1_000_000),
+    "top_p": Spec("Top-p", "Keep the fewest likeliest tokens that reach this share; 1 keeps all.", 1.0, 0, 1),
+    "seed": Spec("Seed", "Fixes the draws.", 0, 0, SPECS["seed"].high),
+}
+COUNT = Spec("Count", "How many lines to write.", 10, 1, 1_000_000)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float = 1.0
+    top_k: int = 0
+    top_p: float = 1.0
+    seed: int = 0
+
+    @classmethod
+    def read(cls, **given: object) -> "Sampling":
+        """From flags, controls or Python; None means left out."""
+        return cls(**{name: OPTIONS[name].read(value) for name, value in given.items() if value is not None})
+
+    def reshaped(self, log_p: np.ndarray) -> np.ndarray:
+        """The probabilities (N, V) that tokens are drawn with."""
+        behind = log_p.astype(np.float64) - log_p.max(axis=1, keepdims=True)
+        with np.errstate(over="ignore"):
+            odds = np.exp(behind / (self.temperature or 1))
+        most = self.top_k if self.temperature else 1
+        if most or self.top_p < 1:
+            order = np.argsort(-behind, axis=1, kind="stable")[:, : most or None]
+            best = np.take_along_axis(odds, order, axis=1)
+            before = np.cumsum(best, axis=1) - best
+            best[:, 1:] *= before[:, 1:] < self.top_p * best.sum(axis=1, keepdims=True)
+            odds = np.zeros_like(odds)
+            np.put_along_axis(odds, order, best, axis=1)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def luck(self, lines: np.ndarray, steps: int) -> np.ndarray:
+        """(N, T), uniform. A line's numbers depend on its place alone, and not on how lines are batched."""
+        return np.array([np.random.default_rng([self.seed, line]).random(steps) for line in lines.tolist()])
+
+    def draw(self, log_p: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        """One token for each row."""
+        reached = np.cumsum(self.reshaped(log_p), axis=1)
+        return (reached <= luck[:, None] * reached[:, -1:]).sum(axis=1)
