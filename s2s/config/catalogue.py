@@ -41,6 +41,7 @@ class Architecture:
     incremental: bool = False  # its decoder can run on the newest token alone: see engine/passes.py
     code: Code | None = None  # a user's model has this in place of a path
     shows_states: bool = False  # a user's model was found to have recurrent layers whose gates can be shown
+    shows_heads: bool = False  # likewise, multi-head attention
     title: str = ""  # its name and idea, as the page offers it
     notes: Mapping[str, str] = field(default_factory=dict)  # by task; "" for every task
 
@@ -76,6 +77,10 @@ class Architecture:
     @property
     def recurrent(self) -> bool:
         return self.shows_states if self.own else "cell" in self.options
+
+    @property
+    def multi_head(self) -> bool:
+        return self.shows_heads if self.own else "heads" in self.options
 
     @property
     def family(self) -> str:

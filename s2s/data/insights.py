@@ -42,6 +42,8 @@ class Inside:
     attention: np.ndarray | None  # (layers, heads, T, S)
     encoder: dict[str, dict[str, np.ndarray]]  # by layer, then by state or gate: each (S, H)
     decoder: dict[str, dict[str, np.ndarray]]  # likewise, each (T, H)
+    encoder_top: np.ndarray | None  # (S, H or 2H): what the top layer gives, recurrent or not
+    decoder_top: np.ndarray | None  # (T, H)
 
 
 @dataclass(frozen=True)

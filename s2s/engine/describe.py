@@ -10,6 +10,7 @@ from typing import Any
 
 from s2s.config.catalogue import MODELS
 from s2s.data import dataset
+from s2s.engine import heads
 from s2s.engine.network import Network, network_for
 from s2s.errors import Refusal
 from s2s.runs.defaults import resolve
@@ -25,6 +26,7 @@ def traits(model: str) -> dict[str, Any]:
             raise refusal from None
     passes = network.passes
     found: dict[str, Any] = {"shows_states": bool(network.look.outputs[0])}
+    found["shows_heads"] = bool(heads.sites(network))
     if not passes.decoder:
         return found | {"link": "position", "feed": "nothing"}
     if network.step.outputs.attention is not None:

@@ -5,7 +5,7 @@ import numpy as np
 from s2s.data.dataset import Dataset
 from s2s.data.insights import Beam, Candidate, Decoding, Hypothesis, Inside, WhatIf
 from s2s.engine.answers import true_answers
-from s2s.engine.decoding import Decoder
+from s2s.engine.decoding import Decoder, Glimpse
 from s2s.engine.scorer import Scorer
 from s2s.engine.search import Choice, largest
 from s2s.errors import Refusal
@@ -23,6 +23,7 @@ class Probe:
         self.decoder, self.vocabulary = Decoder(run), run.facts.target_vocabulary
         self.sources = run.facts.encode_sources(run.settings, [source])
         self.source = tuple(run.facts.source_vocabulary.raw(self.sources.values.tolist()))
+        self.ids = run.facts.source_rows(run.settings, self.sources, ONLY_ROW)
         self.encoded = self.decoder.encode(self.sources, ONLY_ROW)
         self.limits = self.decoder.limits(self.sources.lengths)
         truth = true_answers(run.settings.task_spec, data, source)
@@ -32,7 +33,10 @@ class Probe:
         self.expected = None if self.truth is None else tuple(self.vocabulary.raw(self.truth.tolist()))
 
     def decode(
-        self, forced: np.ndarray | None = None, as_trained: bool = False
+        self,
+        forced: np.ndarray | None = None,
+        as_trained: bool = False,
+        glimpses: list[Glimpse] | None = None,
     ) -> tuple[Decoding, list[int]]:
         """Greedy, but for `forced` tokens that are not negative. Also gives the numbers of the tokens fed."""
         likeliest: list[tuple[Candidate, ...]] = []
@@ -43,7 +47,7 @@ class Probe:
             1,
             None if forced is None else forced[None],
             lambda choice: likeliest.append(self._likeliest(choice)),
-            None,
+            glimpses,
             not as_trained,
         )
         (ids,) = found.best()
@@ -59,10 +63,10 @@ class Probe:
 
 def inside(run: Run, data: Dataset | None, source: str) -> Inside:
     probe = Probe(run, data, source)
-    decoding, fed = probe.decode()
-    ids, length = run.facts.source_rows(run.settings, probe.sources, ONLY_ROW), len(probe.source)
+    glimpses: list[Glimpse] = []
+    (decoding, fed), length = probe.decode(glimpses=glimpses), len(probe.source)
     *sides, context, attention = probe.decoder.network.look(
-        probe.decoder.weights, ids, np.array([fed], np.int32)
+        probe.decoder.weights, probe.ids, np.array([fed], np.int32)
     )
     encoder, decoder = (
         {name: {q: v.numpy()[0, :steps] for q, v in quantities.items()} for name, quantities in side.items()}
@@ -70,7 +74,10 @@ def inside(run: Run, data: Dataset | None, source: str) -> Inside:
     )
     context = None if context is None else context.numpy()[0]
     attention = None if attention is None else attention.numpy()[0, ..., :length]
-    return Inside(decoding, probe.expected, context, attention, encoder, decoder)
+    read = None if probe.encoded.top is None else probe.encoded.top.numpy()[0, :length]
+    written = np.array([each.top[0] for each in glimpses if each.top is not None])
+    tops = (read, written if len(written) else None)
+    return Inside(decoding, probe.expected, context, attention, encoder, decoder, *tops)
 
 
 def what_if(run: Run, data: Dataset | None, source: str, step: int, token: str) -> WhatIf:

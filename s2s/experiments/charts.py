@@ -39,6 +39,8 @@ class Chart:
     categories: Sequence[str] = ()  # names for x = 0, 1, ...; points are then not joined
     note: str = ""
     timed: bool = False  # x is the epoch, so the page can replay it
+    powers: tuple[int, int] | None = None  # the y axis is logarithmic, between these powers of ten
+    divide: tuple[float, str, str] | None = None  # an x, with the names of what lies to its left and right
 
     @property
     def span(self) -> tuple[float, float]:
@@ -65,7 +67,7 @@ class Chart:
 @dataclass(frozen=True)
 class Heatmap:
     title: str
-    values: np.ndarray  # (rows, columns)
+    values: np.ndarray  # (rows, columns); NaN where a cell is masked
     columns: Sequence[str]
     rows: Sequence[str] = ()  # empty for a layer's units, which have no names
     low: float = 0.0  # 0, or minus `high`
@@ -79,6 +81,18 @@ def x_ticks(chart: Chart) -> list[tuple[float, str]]:
         return list(enumerate(chart.categories))
     ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500] if chart.logarithmic else round_ticks(low, high, False)
     return [(x, f"{x:g}") for x in ticks if low <= x <= high and (x == int(x) or (high <= 2 and low == 0))]
+
+
+def y_powers(chart: Chart) -> range:
+    """The powers of ten to mark on a logarithmic axis: round ones, which cover its range."""
+    low, high = chart.powers or (0, 1)
+    step = math.ceil((high - low) / 5)
+    return range(low // step * step, high + step, step)
+
+
+def power_of_ten(power: int) -> str:
+    raised = str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{10**power:g}" if abs(power) < 3 else f"10{raised}"
 
 
 def round_ticks(low: float, high: float, few: bool) -> list[float]:

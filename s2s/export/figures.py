@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import files
 from typing import TYPE_CHECKING, Any
 
-from s2s.experiments.charts import COLOURS, Chart, Heatmap, x_ticks
+from s2s.experiments.charts import COLOURS, Chart, Heatmap, power_of_ten, x_ticks, y_powers
 from s2s.text import spelled
 
 if TYPE_CHECKING:
@@ -100,6 +100,13 @@ def _chart(axes: Any, chart: Chart) -> None:
         axes.set_xlim(0.9 * chart.span[0], 1.1 * chart.span[1])
     if chart.categories:
         axes.set_xticks(range(len(chart.categories)), chart.categories, rotation=30, ha="right")
+    if chart.powers:
+        axes.set_yscale("log")
+        axes.set_ylim(10.0 ** chart.powers[0], 10.0 ** chart.powers[1])
+        axes.set_yticks([10.0**power for power in y_powers(chart)], map(power_of_ten, y_powers(chart)))
+        axes.minorticks_off()
+    if chart.divide:
+        axes.axvline(chart.divide[0], color="0.4", linestyle=":", label=" | ".join(chart.divide[1:]))
     if chart.share:
         axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -127,6 +134,7 @@ def _heatmap(axes: Any, heatmap: Heatmap, as_codes: bool) -> None:
         )
 
     colours = "RdBu" if heatmap.low < 0 else "Blues"
+    axes.set_facecolor("0.75")  # which shows through a masked cell
     image = axes.imshow(heatmap.values, colours, vmin=heatmap.low, vmax=heatmap.high, aspect="auto")
     axes.figure.colorbar(image, format="{x:.0%}" if heatmap.rows else None)
     for set_ticks, tokens in ((axes.set_xticks, heatmap.columns), (axes.set_yticks, heatmap.rows)):

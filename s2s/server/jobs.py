@@ -5,12 +5,14 @@ import math
 import pickle
 from dataclasses import replace
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any
 
 from s2s.config.settings import Settings
 from s2s.data import dataset, metrics
 from s2s.data.dataset import Dataset
-from s2s.engine import answers, inspection, progress, trainer
+from s2s.data.internals import Head
+from s2s.engine import answers, embeddings, gradients, heads, inspection, positions, progress, trainer
 from s2s.engine.network import network_for, network_of
 from s2s.errors import Refusal
 from s2s.experiments import replay, scoring
@@ -27,11 +29,17 @@ from s2s.tasks import OwnPairs
 SLICE_SECONDS = 0.12
 SLICE_SECONDS_FOR_A_MILLION_PARAMETERS = 0.3  # a large run costs more to hand over
 VALIDATION_SAMPLE = (1000, 10_000)  # sources and tokens: at least what the engine scores at each point
+ABLATION_SAMPLE = (1000, 5000)
 PREVIEW_ROWS = 6
 LOOKS = {
     "answer": answers.answer,
     "inside": inspection.inside,
     "what_if": inspection.what_if,
+    "heads": heads.opened,
+    "reach": gradients.reach,
+    "orders": positions.orders,
+    "places": positions.places,
+    "embeddings": embeddings.projected,
     "picture": replay.now,
     "replay": replay.through_training,
 }
@@ -80,6 +88,11 @@ def untrained(settings: Settings, file: PairsFile | None, source: str) -> Run:
 
 def failures(run: Run, file: PairsFile | None) -> Any:
     return _slice(scoring.for_failures(run, _needed(run.settings, file)))
+
+
+def without_heads(run: Run, file: PairsFile | None, off: tuple[Head, ...]) -> metrics.Score | Unfinished:
+    sets = [TestSet(_needed(run.settings, file).sample(*ABLATION_SAMPLE), metrics.score)]
+    return _slice(Scoring(heads.without(run, off), sets, itemgetter(0), beam=1))
 
 
 def on_held_out(run: Run, file: PairsFile | None, rows: int | None) -> Evaluation | Unfinished:

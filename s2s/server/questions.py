@@ -11,6 +11,8 @@ from dataclasses import replace
 from typing import Any
 
 from s2s.data.insights import Answer
+from s2s.data.internals import Head
+from s2s.data.metrics import Score
 from s2s.errors import Refusal
 from s2s.experiments import evaluation
 from s2s.experiments.cost import decoding_seconds
@@ -29,7 +31,9 @@ TOKENS_IN_A_JOB = 40_000  # bounds the examples and answers that pass from one s
 ROWS_KEPT = 10
 QUICK_SECONDS = 0.5  # by the estimate; anything longer would hold up everyone's predictions
 SECONDS_FOR_AN_EXAMPLE, SECONDS_FOR_A_MEGABYTE = 2e-5, 0.5  # to draw or read them again
-PASSES = {"answer": 1, "inside": 2, "what_if": 3, "picture": 2}  # how many times each look decodes
+# How many times each look decodes, or what it costs in those terms.
+PASSES = {"answer": 1, "inside": 2, "what_if": 3, "picture": 2, "heads": 3, "reach": 10, "orders": 4}
+LARGE = ("inside", "heads")  # remembered only of pretrained runs, which everyone asks about
 SHORT_INPUT = 120  # characters; what is seen inside a longer one is too large to remember
 SHORTER_INPUT = "use a shorter input, a narrower beam or a smaller model"
 SMALLER_TEST = "test fewer or shorter lengths, or a run with a narrower beam or a smaller model"
@@ -49,8 +53,20 @@ class Questions:
         sources, beam = (source, entry.settings.beam) if name == "answer" else ((source,), 1)
         job = Job(visitor, "s2s.server.jobs:look", (entry.pairs, name, source, *more), advice=SHORTER_INPUT)
         self._weigh(job, PASSES[name] * _look_seconds(entry, sources, beam), _loading_seconds(entry))
-        small = max(map(len, sources)) <= SHORT_INPUT and (name != "inside" or entry.pretrained)
+        small = max(map(len, sources)) <= SHORT_INPUT and (name not in LARGE or entry.pretrained)
         return await self.about(entry, job, small)
+
+    async def look_at_weights(self, visitor: str, entry: Entry, name: str) -> Any:
+        """A look that takes no source."""
+        job = Job(visitor, "s2s.server.jobs:look", (entry.pairs, name))
+        self._weigh(job, 0, _loading_seconds(entry))
+        return await self.about(entry, job)
+
+    async def without_heads(self, visitor: str, entry: Entry, off: tuple[Head, ...]) -> Score:
+        """Greedy, on the first of the held-out inputs."""
+        job = self._on_held_out(visitor, entry, "without_heads", off)
+        job.quick = entry.pretrained
+        return await self.about(entry, job)
 
     async def beam(self, visitor: str, entry: Entry, source: str, width: int) -> Any:
         job = Job(visitor, "s2s.engine.inspection:beam", (source, width), advice=SHORTER_INPUT)

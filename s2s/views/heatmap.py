@@ -2,8 +2,10 @@
 
 import base64
 import io
+import json
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -16,24 +18,33 @@ from s2s.views.markup import tag
 _ONE_SIDED = np.array([[247, 250, 253], [8, 64, 130]])
 _TWO_SIDED = np.array([[200, 80, 0], [250, 250, 250], [8, 80, 160]])
 MOST_LABELS, LONGEST_LABEL, MOST_NUMBERED = 56, 9, 14
+_MASKED = (200, 203, 210)
+
+
+class Pick(NamedTuple):
+    """The cell that is chosen, from 0, and the events by which a click sends another, from 1."""
+
+    row: int
+    column: int
+    row_event: str
+    column_event: str
 
 
 def picture(values: np.ndarray, low: float, high: float) -> str:
     """A PNG with one pixel for each number, as a data address."""
     stops = _TWO_SIDED if low < 0 else _ONE_SIDED
-    levels = np.linspace(0, len(stops) - 1, 256)
+    levels = np.linspace(0, len(stops) - 1, 255)
     palette = np.stack([np.interp(levels, range(len(stops)), channel) for channel in stops.T], axis=1)
-    image = Image.fromarray(
-        (np.clip((np.nan_to_num(values) - low) / (high - low), 0, 1) * 255).round().astype(np.uint8)
-    )
-    image.putpalette(palette.astype(np.uint8).tobytes())
+    shades = (np.clip((values - low) / (high - low), 0, 1) * 254).round()
+    image = Image.fromarray(np.nan_to_num(shades, nan=255).astype(np.uint8))
+    image.putpalette(np.vstack([palette, _MASKED]).astype(np.uint8).tobytes())
     image.save(file := io.BytesIO(), "PNG", compress_level=1)
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def draw(heatmap: Heatmap) -> Markup:
+def draw(heatmap: Heatmap, pick: Pick | None = None) -> Markup:
     rows, columns = heatmap.values.shape
-    across = min(48.0, (360 if heatmap.rows and columns <= 24 else 760) / columns)
+    across = min(48.0, (360 if heatmap.rows and columns <= 24 else 520 if pick else 760) / columns)
     down = min(across, 760 / rows, max(16, 400 / rows)) if heatmap.rows else 210 / rows
     size = min(20, max(12, across * 0.55))
     top_labels, side_labels = _labels(heatmap.columns), _labels(heatmap.rows)
@@ -46,6 +57,7 @@ def draw(heatmap: Heatmap) -> Markup:
     source = picture(heatmap.values, heatmap.low, heatmap.high)
     parts = [tag("image", href=source, x=left, y=top, width=width, height=height, preserveAspectRatio="none")]
     parts.append(tag("rect.frame", x=left, y=top, width=width, height=height))
+    parts += _hatching(np.isnan(heatmap.values), left, top, across, down)
     for n, label in top_labels:
         turned = not upright and len(label) > 1
         x = left + (n + 0.5) * across + turned * size * 0.3
@@ -72,10 +84,28 @@ def draw(heatmap: Heatmap) -> Markup:
     parts.append(
         tag("text.axis", heatmap.axes[1], transform=f"translate(13 {top + height / 2:.0f}) rotate(-90)")
     )
+    if pick:
+        x, y = left + pick.column * across, top + pick.row * down
+        events = json.dumps([(pick.row_event, rows), (pick.column_event, columns)])
+        parts.append(tag("rect.picked", x=x, y=y, width=across, height=down))
+        parts.append(tag("rect", x=left, y=top, width=width, height=height, data_pick=events))
     whole = f"0 0 {left + width + 8:.0f} {top + height + 4:.0f}"
     style = f"max-width:{left + width + 8:.0f}px;font-size:{size:.0f}px"
     svg = tag("svg", *parts, viewBox=whole, style=style, role="img", aria_label=heatmap.title)
     return tag("figure.heatmap", tag("figcaption", heatmap.title), svg)
+
+
+def _hatching(masked: np.ndarray, left: float, top: float, across: float, down: float) -> list[Markup]:
+    runs = []
+    for row in np.flatnonzero(masked.any(axis=1)).tolist():
+        edges = np.flatnonzero(np.diff(masked[row], prepend=False, append=False))
+        for first, end in edges.reshape(-1, 2).tolist():
+            x, y, width = left + first * across, top + row * down, (end - first) * across
+            runs.append(f"M{x:.1f} {y:.1f}h{width:.1f}v{down:.1f}h{-width:.1f}z")
+    lines = tag(
+        "pattern", tag("path", d="M0 8L8 0"), id="hatch", width=8, height=8, patternUnits="userSpaceOnUse"
+    )
+    return [lines, tag("path.masked", d="".join(runs))] if runs else []
 
 
 def _labels(tokens: Sequence[str]) -> list[tuple[int, str]]:

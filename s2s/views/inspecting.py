@@ -1,6 +1,5 @@
 """The other looks inside a model: attention, states, what-ifs, beams, failures, the past and the code."""
 
-import base64
 import operator
 import re
 from collections.abc import Sequence
@@ -10,8 +9,10 @@ from markupsafe import Markup
 
 from s2s.data.insights import Beam, Decoding, Failures, Inside, WhatIf
 from s2s.data.metrics import token_hits
+from s2s.data.picture import unpacked
 from s2s.experiments.charts import Heatmap
 from s2s.runs import summary
+from s2s.runs.blueprint import build_arguments, source_of
 from s2s.runs.run import Frame, Run
 from s2s.text import counted, letters, spelled, visible
 from s2s.views import heatmap
@@ -23,29 +24,39 @@ BEAM_STEPS_SHOWN = 6
 _AXES = ("source", "output")
 
 
-def attention_map(inside: Inside, layer: int = -1, head: int | None = None) -> Heatmap:
-    """One head of one layer, or the mean of its heads."""
+def attention_maps(inside: Inside) -> list[Heatmap]:
+    """One for each layer of attention on the source, its heads averaged."""
     assert inside.attention is not None
-    layers, heads = inside.attention.shape[:2]
-    values = inside.attention[layer].mean(axis=0) if head is None else inside.attention[layer, head]
-    which = f", layer {layer % layers + 1}, " + ("mean of the heads" if head is None else f"head {head + 1}")
-    title = "Attention (%)" + which * (layers * heads > 1)
-    return Heatmap(title, values, inside.decoding.source, inside.decoding.written, axes=_AXES)
+    decoding, several = inside.decoding, len(inside.attention) > 1
+    return [
+        Heatmap(
+            "Attention (%)" + f", layer {n}" * several,
+            heads.mean(axis=0),
+            decoding.source,
+            decoding.written,
+            axes=_AXES,
+        )
+        for n, heads in enumerate(inside.attention, 1)
+    ]
 
 
-def state_maps(run: Run, inside: Inside, quantity: str) -> list[Heatmap]:
+def attention_map(inside: Inside) -> Heatmap:
+    return attention_maps(inside)[-1]
+
+
+def state_maps(inside: Inside, quantity: str) -> list[Heatmap]:
+    """Of each layer that has it: a student's model may mix cells."""
     decoding, maps = inside.decoding, []
     sides = (
         (inside.encoder, decoding.source, "token read"),
         (inside.decoder, decoding.written, "token written"),
     )
     for layers, tokens, axis in sides:
-        for name, quantities in layers.items():
-            values = quantities[quantity].T
+        for name, values in ((name, each[quantity].T) for name, each in layers.items() if quantity in each):
             high = max(1.0, float(np.abs(values).max()))
             low = 0 if quantity.endswith("gate") else -high
             title = f"{name.replace('/', ', ').replace('_', ' ')}: {quantity}, {low:.2g} to {high:.2g}"
-            maps.append(Heatmap(title, values, tokens, (), low, high, (axis, f"{run.settings.hidden} units")))
+            maps.append(Heatmap(title, values, tokens, (), low, high, (axis, f"{len(values)} units")))
     return maps
 
 
@@ -149,39 +160,48 @@ def failures(run: Run, searches: Sequence[Failures], run_id: str) -> Markup:
 
 
 def frame_map(run: Run, frame: Frame) -> Heatmap | None:
-    source = run.facts.source_vocabulary.raw(
-        run.facts.encode_sources(run.settings, [run.examples[0][0]]).values.tolist()
-    )
-    cells = np.frombuffer(base64.b64decode(frame.attention), np.uint8)
+    """A frame from before there were pictures has the attention of the first example alone."""
+    facts, taken = run.facts, frame.picture
+    text, packed = (taken.source, taken.free.attention) if taken else (run.examples[0][0], frame.attention)
+    source = facts.source_vocabulary.raw(facts.encode_sources(run.settings, [text]).values.tolist())
+    cells = unpacked(packed, "u1")
     if not len(cells) or len(cells) % len(source):
         return None
     values = cells.reshape(-1, len(source)) / 255
-    written = [*frame.answers[0], *[""] * len(values)][: len(values)]
-    return Heatmap("Attention on the first example (%)", values, source, written, axes=_AXES)
+    answer = facts.target_vocabulary.raw(taken.free.likeliest[:, 0].tolist()) if taken else frame.answers[0]
+    written = [*answer, *[""] * len(values)][: len(values)]
+    return Heatmap("Attention on one input (%)", values, source, written, axes=_AXES)
 
 
 def past(run: Run, frame: Frame, run_id: str = "") -> Markup:
     attention = frame_map(run, frame)
     answers = section(f"At epoch {frame.epoch:.3g} of {run.epoch:.3g}", examples(run, frame, run_id))
-    return columns(
-        answers, heatmap.draw(attention) if attention else note("This model has no attention to replay.")
-    )
+    return columns(answers, heatmap.draw(attention) if attention else "")
+
+
+def model_code(run: Run) -> str:
+    """The model's file, and the call that builds this run's model from it."""
+    given = build_arguments(run.settings, run.facts)
+    arguments = "".join(f"    {name}={value!r},\n" for name, value in given.items())
+    return f"{source_of(run.settings)[1].rstrip()}\n\n\nmodel = build(\n{arguments})\nmodel.summary()\n"
 
 
 def code(run: Run, file: str, reading: tuple[tuple[str, object], ...]) -> Markup:
     python, command = summary.reproduction(run, file, reading)
-    source = run.settings.architecture.file
     partial = any(s.done < s.planned for s in run.segments) and run.ending != "early"
-    again = columns(
-        section("In Python", tag("pre", python)),
-        section("On the command line", tag("pre", *_unbroken_flags(command))),
+    return join(
+        columns(
+            _to_copy("In Python", tag("pre", python)),
+            _to_copy("On the command line", tag("pre", *_unbroken_flags(command))),
+        ),
+        note("This run was stopped on the way; these lines train it to the end of its plan." * partial),
+        _to_copy(source_of(run.settings)[0], tag("pre.source", model_code(run), tabindex=0)),
     )
-    caution = (
-        note("This run was stopped on the way; these lines train it to the end of its plan.")
-        if partial
-        else ""
-    )
-    return join(again, caution, section(source.name, tag("pre.source", source.text, tabindex=0)))
+
+
+def _to_copy(title: str, text: Markup) -> Markup:
+    button = tag("button.small", "Copy", type="button", data_copy=True, aria_label=f"Copy: {title}")
+    return tag("section", tag("h3", title, button), text)
 
 
 def _unbroken_flags(command: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from markupsafe import Markup
 
 from s2s.data.metrics import percent
-from s2s.experiments.charts import COLOURS, Chart, Series, round_ticks, x_ticks
+from s2s.experiments.charts import COLOURS, Chart, Series, power_of_ten, round_ticks, x_ticks, y_powers
 from s2s.views.markup import explained, join, note, tag
 
 LEFT, RIGHT, TOP, BOTTOM = 48, 14, 10, 42
@@ -38,13 +38,19 @@ def draw(chart: Chart, size: tuple[int, int] = USUAL) -> Markup:
     highest = max((y for series in chart.series for y in (*series.y, *series.high)), default=2.5)
     y_ticks = [0, 0.25, 0.5, 0.75, 1] if chart.share else round_ticks(0, max(1e-3, highest), True)
 
+    y_labels = {y: f"{y:.0%}" if chart.share else f"{y:g}" for y in y_ticks}
+    if chart.powers:
+        y_labels = {10.0**power: power_of_ten(power) for power in y_powers(chart)}
+    least, *_, most = y_labels
+
     def x_at(x: float) -> float:
         return left + (warp(min(max(x, low), high)) - warp(low)) / (warp(high) - warp(low)) * (
             width - left - RIGHT
         )
 
     def y_at(y: float) -> float:
-        return floor - min(1, y / y_ticks[-1]) * (floor - TOP)
+        part = math.log(max(y, least) / least, most / least) if chart.powers else y / most
+        return floor - min(1, part) * (floor - TOP)
 
     parts: list[str] = []
     if chart.shaded and chart.shaded[1] >= low and chart.shaded[0] <= high:
@@ -52,8 +58,12 @@ def draw(chart: Chart, size: tuple[int, int] = USUAL) -> Markup:
         parts.append(
             tag("rect.shaded", x=round(start), y=TOP, width=round(max(2, end - start)), height=floor - TOP)
         )
-    for y in y_ticks:
-        label = f"{y:.0%}" if chart.share else f"{y:g}"
+    if chart.divide:
+        at = round(x_at(chart.divide[0]))
+        parts.append(tag("path.divide", d=f"M{at} {TOP}V{floor}"))
+        for name, gap, anchor in zip(chart.divide[1:], (-5, 5), ("end", "start"), strict=True):
+            parts.append(tag("text.side-name", name, x=at + gap, y=floor - 5, text_anchor=anchor))
+    for y, label in y_labels.items():
         parts.append(f'<path class="grid" d="M{left} {y_at(y):.0f}H{width - RIGHT}"/>')
         parts.append(f'<text x="{left - 7}" y="{y_at(y) + 5:.0f}" text-anchor="end">{label}</text>')
     for x, name in x_ticks(chart)[:: 1 + (size == SMALL and len(x_ticks(chart)) > 7)]:

@@ -138,13 +138,13 @@ def test_a_link_keeps_every_digit_of_a_setting(server):
 
 
 @pytest.mark.parametrize("name", [name for name in pretrained.NAMES if "@" not in name])
-def test_every_view_of_every_run_is_drawn_or_says_why_not(server, name):
+def test_every_view_that_a_run_is_offered_is_drawn(server, name):
     async def scenario(visitor):
-        await visitor.do({"tab": "inspect", "inspect.run": name, "inspect.step": 2})
-        for key, look in LOOKS.items():
-            screen = await visitor.do({"inspect.look": key})
+        screen = await visitor.do({"tab": "inspect", "inspect.run": name, "inspect.step": 2})
+        for key in re.findall('name="inspect.look" value="(.*?)"', screen):
+            screen, look = await visitor.do({"inspect.look": key}), LOOKS[key]
             assert not screen.error
-            assert look.how_to_read in screen.text or '<p class="absent"' in screen
+            assert look.how_to_read in screen.text
             assert ('name="inspect.typed"' in screen) == look.takes_input
         assert "Exact match by" in (await visitor.do(TESTING)).text
 
