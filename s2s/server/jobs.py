@@ -123,7 +123,7 @@ def check_pairs(run: Run, file: PairsFile) -> PairsFile:
 
     def checked(options: dict[str, Any]) -> PairsFile:
         read = file.read_with(options | splits)
-        own_data.for_run(run, _read(read), None, {})
+        own_data.for_run(run, _read(read), _validation(read), {})
         return read
 
     if run.facts.reading:
@@ -175,7 +175,14 @@ def _read(file: PairsFile) -> Pairs:
 @lru_cache(maxsize=32)
 def _from_file(file: PairsFile) -> Dataset:
     pairs = _read(file)
-    return dataset.from_pairs(Settings(OwnPairs.name, **own_data.splits_of(pairs)), pairs)
+    return dataset.from_pairs(Settings(OwnPairs.name, **own_data.splits_of(pairs)), pairs, _validation(file))
+
+
+def _validation(file: PairsFile) -> Pairs | None:
+    """It has a reading of its own, but is split into tokens as the training pairs are."""
+    if not (second := file.validation):
+        return None
+    return _read(second.read_with(dict(second.options) | own_data.splits_of(_read(file))))
 
 
 def _examples(settings: Settings, file: PairsFile | None) -> Dataset | None:

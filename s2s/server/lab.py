@@ -227,8 +227,10 @@ class Lab:
         entry = self.own(visitor, id)
         if entry.settings.task_spec.generated:
             raise Refusal(f"{entry.name} makes its own examples, so it needs no file.")
-        if trained(entry).facts.validated:
-            raise Refusal("This run had a validation file too, so go on with it on the command line.")
+        if trained(entry).facts.validated and not file.validation:
+            raise Refusal(
+                "This run had a validation file too: give both files in the Train tab, then choose them here."
+            )
         file = await self.questions.check_pairs(visitor, light(trained(entry)), file)
         self.store.describe(replace(entry, pairs=file))
         entry.pairs = file

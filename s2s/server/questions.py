@@ -195,7 +195,7 @@ def _loading_seconds(entry: Entry) -> float:
 
 def _reading(visitor: str, file: PairsFile, function: str, *arguments: Any) -> Job:
     job = Job(visitor, f"s2s.server.jobs:{function}", arguments, advice="use a smaller file")
-    job.turn_seconds = SECONDS_FOR_A_MEGABYTE * size_of(file.path) / 1e6
+    job.turn_seconds = SECONDS_FOR_A_MEGABYTE * sum(map(size_of, file.paths)) / 1e6
     return job
 
 

@@ -20,22 +20,32 @@ class PairsFile(NamedTuple):
     path: Path
     name: str
     options: tuple[tuple[str, Any], ...]
+    validation: "PairsFile | None" = None  # held out in place of a part of these pairs
 
     @property
     def id(self) -> str:
         return self.path.stem
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return (self.path, *(self.validation.paths if self.validation else ()))
+
+    def moved_to(self, folder: Path) -> "PairsFile":
+        return self.from_json(self.to_json(), folder)
 
     def read_with(self, options: Mapping[str, Any]) -> "PairsFile":
         chosen = {name: value for name, value in options.items() if value is not None}
         return self._replace(options=tuple(sorted(chosen.items())))
 
     def to_json(self) -> dict[str, Any]:
-        return {"file": self.path.name, "name": self.name, "options": self.options}
+        validation = {"validation": self.validation.to_json()} if self.validation else {}
+        return {"file": self.path.name, "name": self.name, "options": self.options} | validation
 
     @classmethod
     def from_json(cls, stored: Any, folder: Path) -> "PairsFile":
         options = tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in stored["options"])
-        return cls(folder / Path(stored["file"]).name, str(stored["name"]), options)
+        validation = cls.from_json(stored["validation"], folder) if "validation" in stored else None
+        return cls(folder / Path(stored["file"]).name, str(stored["name"]), options, validation)
 
 
 @dataclass(eq=False)

@@ -133,9 +133,9 @@ class Store:
         self.uploads.check_sets(target, (file.id for file in sets))
         for file in reversed(sets):
             self.keep_file(target, file.path.read_bytes())
-            self.uploads.keep(file._replace(path=self.folder / target / file.path.name))
+            self.uploads.keep(file.moved_to(self.folder / target))
         for entry in entries:
-            pairs = entry.pairs and entry.pairs._replace(path=self.folder / target / entry.pairs.path.name)
+            pairs = entry.pairs and entry.pairs.moved_to(self.folder / target)
             copy = Entry("", target, entry.name, entry.settings, entry.created, entry.group, entry.planned)
             copy.pairs, copy.facts = pairs, entry.facts
             self.insert(copy, self.whole(entry))

@@ -105,7 +105,7 @@ class Uploads:
 
     def _user(self, path: Path) -> Record | None:
         runs = self._runs_of(path.parent.name)
-        return next((run for run in runs if run.pairs and run.pairs.path == path), None)
+        return next((run for run in runs if run.pairs and path in run.pairs.paths), None)
 
     def _describe(self, file: PairsFile, created: float) -> None:
         self.disk.write(_description(file.path), json.dumps(file.to_json() | {"created": created}).encode())

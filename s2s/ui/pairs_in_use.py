@@ -81,7 +81,11 @@ def _put(visit: Visit, key: str, file: PairsFile | None) -> None:
 
 def _get(visit: Visit, key: str) -> PairsFile | None:
     """None, too, for one that has been deleted meanwhile."""
-    with contextlib.suppress(ValueError, KeyError, TypeError):
-        file = PairsFile.from_json(json.loads(visit.text(key)), visit.lab.store.folder)
-        return visit.lab.pairs_file(visit.visitor, file.id, file.name, checked(dict(file.options)))
+    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
+        return _own(visit, PairsFile.from_json(json.loads(visit.text(key)), visit.lab.store.folder))
     return None
+
+
+def _own(visit: Visit, file: PairsFile) -> PairsFile:
+    own = visit.lab.pairs_file(visit.visitor, file.id, file.name, checked(dict(file.options)))
+    return own._replace(validation=file.validation and _own(visit, file.validation))

@@ -42,6 +42,8 @@ def wire(page: Page) -> None:
     page.on("pairs.delete", _delete)
     page.on("pairs.discard", lambda visit, _: use(visit, in_use(visit)))
     page.on("pairs.read", _read_with)
+    page.on("pairs.validation", _choose_validation)
+    page.on("pairs.validation_file", _upload_validation)
     page.on_download("pairs.download", _download)
     for option in reading.OPTIONS:
         page.on(f"pairs.{option}", partial(_set_option, option))
@@ -89,7 +91,8 @@ async def draw(visit: Visit, tab: str) -> Markup:
         except Refusal as why:
             refusal = why
     if seen and not refusal and visit.flag(FOLDED):
-        using = f"Using {seen.pairs.name}: {counted(seen.total, 'pair')}."
+        validated = f", validated on {shown.validation.name}" if shown and shown.validation else ""
+        using = f"Using {seen.pairs.name}: {counted(seen.total, 'pair')}{validated}."
         return controls.row(tag("p", using), controls.button("Show your pairs", FOLDED, False, "small"))
     parts = [_ways_in(tab, shown), _in_use_row(visit, tab, file)]
     if refusal:
@@ -97,8 +100,10 @@ async def draw(visit: Visit, tab: str) -> Markup:
         discard = controls.button("Discard", "pairs.discard", kind="small") if new else ""
         parts += [error(join(reading.why_not(refusal), still, discard)), reading.candidates(refusal)]
     options, is_open = dict(shown.options) if shown else {}, visit.flag(MORE)
-    label = "Two parallel files" + ", separator, encoding…" * bool(shown)
-    rare = join(_parallel(visit), reading.rare(tab, options, seen) if shown else "")
+    label = "Two parallel files" + ", validation file, separator, encoding…" * bool(shown)
+    rare = _parallel(visit)
+    if shown:
+        rare = join(rare, _validation(visit, tab, shown), reading.rare(tab, options, seen))
     return tag(
         "section.panel",
         tag("h3", "Your pairs"),
@@ -124,6 +129,18 @@ def _parallel(visit: Visit) -> Markup:
         label = f"{side.capitalize()}s, one a line" + f": {name}" * bool(name)
         pickers.append(controls.file_picker(label, f"pairs.{side}_file", "pairs"))
     return tag("div.columns", *pickers)
+
+
+def _validation(visit: Visit, tab: str, shown: PairsFile) -> Markup:
+    """Any other set of the visitor's will do, so it can be read in any way that pairs can."""
+    second, id = shown.validation, f"{tab}.pairs.validation"
+    choices = (
+        {"": "a fifth of these pairs"} | ({second.id: second.name} if second else {}) | kept_choices(visit)
+    )
+    choices.pop(shown.id, None)
+    choice = controls.select("pairs.validation", choices, second.id if second else "", id=id)
+    upload = controls.file_picker("Upload a validation file", "pairs.validation_file", "pairs")
+    return tag("div.columns", upload, controls.field("Hold out", id, choice))
 
 
 def _in_use_row(visit: Visit, tab: str, file: PairsFile | None) -> Markup:
@@ -169,8 +186,29 @@ async def _upload_side(side: str, visit: Visit, sent: Sent) -> None:
 async def _paste(visit: Visit, sent: Sent) -> None:
     """An edit of the text keeps the way that it is read."""
     before = on_screen(visit)
-    options = dict(before.options) if before and is_in_the_box(before) else {}
-    await _offer(visit, visit.lab.pairs_file(visit.visitor, uploaded(sent)[0], PASTED, options))
+    file = visit.lab.pairs_file(visit.visitor, uploaded(sent)[0], PASTED, {})
+    await _offer(visit, before._replace(path=file.path) if before and is_in_the_box(before) else file)
+
+
+async def _choose_validation(visit: Visit, id: object) -> None:
+    second = kept(visit, id)
+    await _offer(visit, _shown(visit)._replace(validation=second and second._replace(validation=None)))
+
+
+async def _upload_validation(visit: Visit, sent: Sent) -> None:
+    """It is read as the training pairs are."""
+    file = _shown(visit)
+    second = visit.lab.pairs_file(visit.visitor, *uploaded(sent), dict(file.options))
+    if second.id == file.id:
+        raise Refusal("That is the file that you train on: a validation file needs other pairs.")
+    try:
+        await visit.lab.questions.preview(visit.visitor, second)
+    except Refusal as refusal:
+        raise Refusal(
+            f"{reading.why_not(refusal)} To read it another way, upload it as pairs and then hold it out."
+        ) from None
+    visit.lab.keep_pairs(visit.visitor, second)
+    await _offer(visit, file._replace(validation=second))
 
 
 def _shown(visit: Visit) -> PairsFile:

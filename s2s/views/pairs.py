@@ -52,9 +52,13 @@ def _split(seen: Preview) -> list[str]:
     symbols = facts.source_vocabulary.symbols + facts.target_vocabulary.symbols
     beyond_ascii = any(len(symbol) == 1 and not symbol.isascii() for symbol in symbols)
     sources = counted(facts.held_out_count, "different source")
+    others, validated = seen.total - facts.training_count, facts.validated
     return [
         f"Pairs for training: {facts.training_count:,}.",
-        f"Held out: {seen.total - facts.training_count:,}, of {sources}.",
+        f"Held out: the validation file's {sources}."
+        if validated
+        else f"Held out: {others:,}, of {sources}.",
+        f"Set aside, since it has their sources too: {counted(others, 'pair')}." * bool(validated and others),
         too_few_held_out(facts.held_out_count) * (facts.held_out_count < FEW_HELD_OUT),
         "An accent or a jamo is a character of its own." * beyond_ascii,
     ]

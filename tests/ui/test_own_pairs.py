@@ -4,6 +4,7 @@ import gzip
 import re
 
 from benchmarks.visitor import choosing
+from s2s.ui.looks import LOOKS
 from tests.ui.visiting import buttons, cells, value_of, visiting
 
 OWN = choosing(task="pairs", hidden=8, epochs=1)
@@ -118,6 +119,39 @@ def test_two_parallel_files_need_as_many_lines(server):
     visiting(server, scenario)
 
 
+def test_a_validation_file_is_held_out_whole_and_goes_with_its_run(server):
+    training, validation = lines("{0}\t{1}", WORDS[:50]).encode(), lines("{0}\t{1}", WORDS[47:]).encode()
+
+    async def give_both(visitor):
+        await visitor.do(OWN)
+        await visitor.upload("pairs.upload", training, "train.tsv")
+        return await visitor.upload("pairs.validation_file", validation, "dev.tsv")
+
+    async def scenario(visitor, other):
+        screen = await give_both(visitor)
+        assert "for training: 47. Held out: the validation file's 17 different sources" in screen.text
+        assert "their sources too: 3 pairs" in screen.text
+        dev = value_of(screen, "pairs.validation")
+        assert "needs other pairs" in (await visitor.upload("pairs.validation_file", training, "t")).error
+        assert (await visitor.upload("pairs.validation_file", b"%PDF-1.4", "paper.pdf")).error
+        screen = await visitor.do("train")
+        assert " 17 " in screen.status and "validated on dev.tsv" in screen.text
+        assert "uses these pairs" in (await visitor.do({"pairs.delete": [dev, True]})).error
+        assert "validation file's" not in (await visitor.do({"pairs.validation": ""})).text
+        assert "validation file's 17" in (await visitor.do({"pairs.validation": dev})).text
+
+        run = (await visitor.download("runs.download")).content
+        await other.upload("runs.upload", run, "run.safetensors", "run")
+        assert "give both files" in (await other.upload("runs.attach", training, "train.tsv")).error
+        both = value_of(await give_both(other), "pairs.choose")
+        assert "has its pairs again" in await other.do({"runs.attach_kept": both})
+        await other.do({"runs.code": re.search(r'code">(.*?)<', await visitor.do("runs.show_code"))[1]})
+        await other.do("runs.redeem")
+        assert "Finished" in (await visitor.do({"runs.run": "2", "runs.epochs": 1}, "runs.further")).status
+
+    visiting(server, scenario, 2)
+
+
 def test_hangul_is_shown_in_syllables(server):
     async def scenario(visitor):
         words = [a + b for a in "한글사람나무학교" for b in "물불산강밤낮봄꽃"]
@@ -130,6 +164,3 @@ def test_hangul_is_shown_in_syllables(server):
             assert not re.search("[\u1100-\u1112] ?[\u1161-\u1175]", screen.text), events
 
     visiting(server, scenario)
-
-
-LOOKS = ("attention", "states", "what-if", "beam", "failure", "past")
