@@ -2,35 +2,39 @@
 
 import asyncio
 import itertools
+import math
 import random
+import sys
 import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.report import chosen, seconds, table
+from benchmarks.report import Target, all_of, chosen, finish, seconds, table, within
 from benchmarks.server import Server
-from benchmarks.visitor import Visitor
+from benchmarks.visitor import Visitor, choosing, lesson_step
 from s2s.config.catalogue import MODELS
+from s2s.experiments import pretrained
+from s2s.experiments.lesson import SEEDS, STEPS
 
 CLASS = 30
-MAXIMAL = {"Sequence length": 50, "Hidden size": 256, "Epochs": 100, "Model": "attention"}
+MAXIMAL = {"length": 50, "hidden": 256, "epochs": 100, "model": "attention"}
 MIXED = (
-    {"Model": "bidirectional"},
-    {"Model": "repeat-vector", "Hidden size": 48},
-    {"Model": "attention", "Sequence length": 12},
-    {"Model": "transformer"},
-    {"Model": "location-attention", "Sequence length": 8},
-    {"Model": "one-way", "Task": "copy"},
-    {"Task": "sort", "Sequence length": 8, "Hidden size": 64},
-    {"Task": "dates", "Model": "attention", "Epochs": 3},
-    {"Task": "addition", "Epochs": 2},
-    {"Task": "logic", "Epochs": 2},
-    {"Hidden size": 128},
-    {"Hidden size": 20, "Sequence length": 7},
-    {"Model": "zero-input", "Sequence length": 6},
-    {"Model": "free-running"},
+    {"model": "bidirectional"},
+    {"model": "repeat-vector", "hidden": 48},
+    {"model": "attention", "length": 12},
+    {"model": "transformer"},
+    {"model": "location-attention", "length": 8},
+    {"model": "one-way", "task": "copy"},
+    {"task": "sort", "length": 8, "hidden": 64},
+    {"task": "dates", "model": "attention", "epochs": 3},
+    {"task": "addition", "epochs": 2},
+    {"task": "logic", "epochs": 2},
+    {"hidden": 128},
+    {"hidden": 20, "length": 7},
+    {"model": "zero-input", "length": 6},
+    {"model": "free-running"},
 )
 
 
@@ -41,11 +45,13 @@ class Outcome(NamedTuple):
     error: str
 
 
-async def train(visitor, widgets):
-    started, first = time.monotonic(), None
-    async for reply in visitor.watch("train", widgets):
-        first = first or (reply.has_curve and time.monotonic() - started)
-    return Outcome(first, time.monotonic() - started, "Finished" in reply, reply.error)
+async def train(visitor, settings):
+    started, first = time.monotonic(), math.inf
+    async for screen in visitor.watch(choosing(**settings), "train"):
+        if screen.has_curve:
+            first = min(first, time.monotonic() - started)
+    finished = "Finished" in screen.status and not screen.error
+    return Outcome(first, time.monotonic() - started, finished, screen.error)
 
 
 @asynccontextmanager
@@ -59,12 +65,11 @@ async def a_class(server, size):
 async def meanwhile(server, work):
     """The work's result, the waits for predictions of ever new inputs during it, and the most memory."""
     async with Visitor(server.url) as asker:
-        await asker.arrive()
+        await asker.arrive(f"runs={pretrained.DEFAULT}")
         task, waits, memory, rng = asyncio.ensure_future(work()), [], [], random.Random(0)
         while not task.done():
             started = time.monotonic()
-            reply = await asker.do("predict", {"Try your own input": f"{rng.randrange(10**5):05}"})
-            assert "True answer" in reply, reply.text
+            await asker.until("True answer", {"train.typed": f"{rng.randrange(10**5):05}"})
             waits.append(time.monotonic() - started)
             memory.append(server.gigabytes())
             await asyncio.sleep(0.15)
@@ -72,24 +77,24 @@ async def meanwhile(server, work):
 
 
 def p95(values):
-    return seconds(np.percentile(values, 95))
+    return np.percentile(values, 95, method="higher")
 
 
 def count(outcomes):
-    return f"{sum(each.finished for each in outcomes)} of {len(outcomes)}"
+    return all_of(sum(each.finished for each in outcomes), len(outcomes))
 
 
 async def burst(server):
     async with a_class(server, CLASS) as visitors:
         outcomes, waits, memory = await meanwhile(
-            server, lambda: asyncio.gather(*(train(v, {"Seed": n + 1}) for n, v in enumerate(visitors)))
+            server, lambda: asyncio.gather(*(train(v, {"seed": n + 1}) for n, v in enumerate(visitors)))
         )
     return "Thirty default runs at once", [
-        ("Finished", count(outcomes), "all"),
-        ("First point, 95th percentile", p95([each.first_point for each in outcomes]), "2 s"),
-        (f"Prediction, 95th percentile of {len(waits)}", p95(waits), "300 ms"),
-        ("Last to finish", seconds(max(each.end for each in outcomes)), "30 s"),
-        ("Most memory", f"{memory:.2f} GB", "3 GB"),
+        ("Finished", *count(outcomes)),
+        ("First point, 95th percentile", *within(p95([each.first_point for each in outcomes]), 2)),
+        (f"Prediction, 95th percentile of {len(waits)}", *within(p95(waits), 0.3)),
+        ("Last to finish", *within(max(each.end for each in outcomes), 30)),
+        ("Most memory", *within(memory, 3, " GB")),
     ]
 
 
@@ -100,24 +105,23 @@ async def mixed(server):
         async def work():
             huge = asyncio.ensure_future(train(greedy, MAXIMAL))
             pairs = enumerate(zip(visitors, choices, strict=True))
-            outcomes = await asyncio.gather(*(train(v, c | {"Seed": n + 1}) for n, (v, c) in pairs))
-            stopped = await greedy.do("stop")  # it would take an hour
-            await huge
-            return outcomes, stopped
+            outcomes = await asyncio.gather(*(train(v, c | {"seed": n + 1}) for n, (v, c) in pairs))
+            huge.cancel()
+            return outcomes, "Stopped at" in (await greedy.do("train.stop")).status  # it would take an hour
 
         (outcomes, stopped), waits, memory = await meanwhile(server, work)
     defaults = [outcome for outcome, choice in zip(outcomes, choices, strict=True) if not choice]
     return f"{len(defaults)} default runs, {len(MIXED)} of other shapes, and one maximal", [
-        ("Finished", count(outcomes), "all"),
+        ("Finished", *count(outcomes)),
         (
             "The maximal run trained, and kept its weights when stopped",
-            "yes" if "Stopped at" in stopped else "no",
-            "yes",
+            "yes" if stopped else "no",
+            Target("yes", stopped),
         ),
-        ("First point of a default run, slowest", seconds(max(each.first_point for each in defaults)), "5 s"),
+        ("First point of a default run, slowest", *within(max(each.first_point for each in defaults), 5)),
         ("Default runs finish, slowest", seconds(max(each.end for each in defaults)), ""),
         ("First point of any run, slowest", seconds(max(each.first_point for each in outcomes)), ""),
-        (f"Prediction, slowest of {len(waits)}", seconds(max(waits)), "1 s"),
+        (f"Prediction, slowest of {len(waits)}", *within(max(waits), 1)),
         ("Last to finish", seconds(max(each.end for each in outcomes)), ""),
         ("Most memory", f"{memory:.2f} GB", ""),
     ]
@@ -126,15 +130,11 @@ async def mixed(server):
 async def lesson(server):
     async with a_class(server, CLASS) as visitors:
         started = time.monotonic()
-        asked = (v.do("lesson", {"Lesson step": 7, "Lesson seed": n % 5}) for n, v in enumerate(visitors))
+        asked = (v.do(*lesson_step(len(STEPS), SEEDS[n % len(SEEDS)])) for n, v in enumerate(visitors))
         replies = await asyncio.gather(*asked)
         return "Thirty on the lesson's last and slowest step, over all five seeds", [
-            (
-                "Have a result",
-                f"{sum('does not extrapolate' in reply for reply in replies)} of {CLASS}",
-                "all",
-            ),
-            ("Last result", seconds(time.monotonic() - started), "2 min"),
+            ("Have a result", *all_of(sum(STEPS[-1].claim in reply.text for reply in replies), CLASS)),
+            ("Last result", *within(time.monotonic() - started, 120)),
         ]
 
 
@@ -143,44 +143,42 @@ async def crowd(server):
     async with a_class(server, 10 * CLASS) as visitors:
         arrived = time.monotonic() - started
         outcomes, waits, memory = await meanwhile(
-            server, lambda: asyncio.gather(*(train(v, {"Seed": n + 1}) for n, v in enumerate(visitors)))
+            server, lambda: asyncio.gather(*(train(v, {"seed": n + 1}) for n, v in enumerate(visitors)))
         )
-        after = await train(visitors[-1], {"Seed": 0})
+        after = await train(visitors[-1], {"seed": 0})
     told = [each for each in outcomes if "wait a minute" in each.error]
+    finished = sum(each.finished for each in outcomes)
     return "Three hundred at once", [
         ("All have the page", seconds(arrived), ""),
-        ("Finished", count(outcomes), ""),
-        ("Told to wait", len(told), "all the rest"),
+        ("Finished", finished, ""),
+        ("Told to wait", len(told), Target("all the rest", finished + len(told) == len(outcomes))),
         ("Slowest to be told", seconds(max((each.end for each in told), default=0)), ""),
         ("Last to finish", seconds(max(each.end for each in outcomes)), ""),
-        ("Prediction, 95th percentile", p95(waits), ""),
-        ("A default run afterwards", seconds(after.end) if after.finished else "failed", "as before"),
+        ("Prediction, 95th percentile", seconds(p95(waits)), ""),
+        ("A default run afterwards", *within(after.end if after.finished else math.inf, 5)),
         ("Most memory", f"{memory:.2f} GB", ""),
     ]
 
 
 async def soak(server):
     rng, models = random.Random(0), itertools.cycle(MODELS)
-    shapes = [
-        {"Model": next(models), "Hidden size": 8 + 2 * n, "Sequence length": rng.randint(3, 14)}
-        for n in range(50)
-    ]
-    queue, memory = [shape | {"Seed": seed, "Epochs": 2} for seed in range(4) for shape in shapes], []
+    shapes = [{"model": next(models), "hidden": 8 + 2 * n, "length": rng.randint(3, 14)} for n in range(50)]
+    queue, memory = [shape | {"seed": seed, "epochs": 2} for seed in range(4) for shape in shapes], []
     waiting, outcomes = iter(queue), []
 
     async def student():
-        for widgets in waiting:
+        for settings in waiting:
             async with Visitor(server.url) as visitor:
                 await visitor.arrive()
-                outcomes.append(await train(visitor, widgets))
-                await visitor.do("predict")
+                outcomes.append(await train(visitor, settings))
+                await visitor.do({"train.typed": "1" * settings["length"]})
             memory.append(server.gigabytes())
 
     await asyncio.gather(*(student() for _ in range(4)))
     peaks = ", ".join(f"{max(part):.2f}" for part in np.array_split(memory, 4))
     return f"A soak: {len(queue)} runs of {len(shapes)} shapes", [
-        ("Finished", count(outcomes), "all"),
-        ("Most memory in each quarter", f"{peaks} GB", "level, under 4 GB"),
+        ("Finished", *count(outcomes)),
+        ("Most memory in each quarter", f"{peaks} GB", Target("under 4 GB", max(memory) < 4)),
     ]
 
 
@@ -191,4 +189,5 @@ if __name__ == "__main__":
             title, rows = asyncio.run(part(lab))
             table((title, "Measured", "Target"), rows)
             if "Traceback" in (log := lab.log.read_text()):
-                print(log)
+                sys.exit(log)
+    finish()

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.report import seconds, table
+from benchmarks.report import finish, seconds, table, within
 from s2s.runs.defaults import resolve
 from s2s.server.lab import Lab
 from s2s.server.limits import Limits
@@ -81,10 +81,10 @@ def main():
             lab.close()
     table(
         [f"Hidden 256, length 500, beam 32; training workers: {lab.pool.trainers}", "Measured", "Target"],
-        [(what, seconds(took), f"{target} s" if target else "") for what, took, target in rows],
+        [(what, *(within(took, most) if most else (seconds(took), ""))) for what, took, most in rows],
     )
-    return any(target and took > target for _, took, target in rows)
+    finish()
 
 
 if __name__ == "__main__":
-    sys.exit(int(main()))
+    main()

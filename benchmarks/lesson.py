@@ -4,9 +4,9 @@ import asyncio
 import sys
 import time
 
-from benchmarks.report import seconds, table
+from benchmarks.report import all_of, finish, seconds, table
 from benchmarks.server import Server
-from benchmarks.visitor import Visitor
+from benchmarks.visitor import Screen, Visitor, lesson_step
 from s2s.experiments.lesson import SEEDS, STEPS
 
 
@@ -16,13 +16,14 @@ async def walk(server):
             held, waits = 0, []
             for seed in SEEDS:
                 started = time.monotonic()
-                reply = await visitor.do("lesson", {"Lesson step": number, "Lesson seed": seed})
+                reply = await visitor.do(*lesson_step(number, seed))
                 waits.append(time.monotonic() - started)
                 held += step.claim in reply.text
                 print(
-                    f"{number}, seed {seed}: {reply.text.partition(' The same settings')[0]}", file=sys.stderr
+                    f"{number}, seed {seed}: {Screen(visitor.views['lesson.result']).text[:400]}",
+                    file=sys.stderr,
                 )
-            yield f"{number}. {step.claim}", f"{held} of {len(SEEDS)}", seconds(max(waits))
+            yield f"{number}. {step.claim}", *all_of(held, len(SEEDS)), seconds(max(waits))
 
 
 async def rows(server):
@@ -32,4 +33,5 @@ async def rows(server):
 if __name__ == "__main__":
     with Server() as lab:
         lab.settle()
-        table(("Claim", "Seeds on which it holds", "Longest wait"), asyncio.run(rows(lab)))
+        table(("Claim", "Seeds on which it holds", "Target", "Longest wait"), asyncio.run(rows(lab)))
+    finish()

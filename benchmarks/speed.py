@@ -90,7 +90,7 @@ def classic():
         async with Visitor(server.url) as visitor:
             await visitor.arrive()
             started = time.monotonic()
-            assert "Finished" in await visitor.do("train", {"Seed": random.randrange(10**6)})
+            assert "Finished" in await visitor.do({"train.seed": random.randrange(10**6)}, "train")
             return time.monotonic() - started
 
     rounds = [

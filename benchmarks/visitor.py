@@ -92,3 +92,8 @@ def choosing(form="train", **settings):
     """The events of a visitor who sets these. The task goes first, since it resets the others."""
     ordered = sorted(settings.items(), key=lambda pair: pair[0] not in ("task", "recipe"))
     return {f"{form}.{name}": value for name, value in ordered}
+
+
+def lesson_step(number, seed):
+    """The events that run one experiment of the lesson."""
+    return {"tab": "lesson", "lesson.step": number, "lesson.seed": seed}, "lesson.run"

@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 from benchmarks.classroom import train
-from benchmarks.report import chosen, seconds, table
+from benchmarks.report import chosen, finish, seconds, table, within
 from benchmarks.server import Server
-from benchmarks.visitor import Visitor
+from benchmarks.visitor import Visitor, choosing
 from s2s.config.catalogue import MODELS
 from s2s.ui.looks import LOOKS
 
@@ -62,8 +62,9 @@ def start():
     empty, page, run = map(statistics.median, zip(*rounds[1:], strict=True))
     rows = [
         ("An empty Gradio app is served", seconds(empty), ""),
-        ("The lab's page is served", f"{seconds(page)}, {page / empty:.2f}×", "1.5×"),
-        ("A first default run has finished", seconds(run), "10 s"),
+        ("The lab's page is served", seconds(page), ""),
+        ("The one over the other", *within(page / empty, 1.5, "×")),
+        ("A first default run has finished", *within(run, 10)),
     ]
     table(("From launch, median of five", "Measured", "Target"), rows)
 
@@ -73,33 +74,28 @@ def new_shapes():
         async with Visitor(server.url) as visitor:
             await visitor.arrive()
             found = [
-                ("The default settings", seconds((await train(visitor, {"Seed": 1})).first_point), "", "1 s")
+                ("The default settings", *within((await train(visitor, {"seed": 1})).first_point, 1), "", "")
             ]
             for name, model in MODELS.items():
                 waits = []
                 for pause in (0, 0, 0, 3):
                     server.settle()
-                    widgets = {
-                        "Model": name,
-                        "Hidden size": random.randint(8, 128),
-                        "Sequence length": random.randint(3, 20),
-                    }
-                    await visitor.do("settings", widgets | {"Epochs": 1})
+                    shape = {"hidden": 4 * random.randint(2, 32), "length": random.randint(3, 20)}
+                    await anext(visitor.watch(choosing(model=name, epochs=1, **shape)))
                     await asyncio.sleep(pause)
                     waits.append((await train(visitor, {})).first_point)
-                at_once = f"{seconds(statistics.median(waits[:3]))} ({seconds(max(waits[:3]))})"
-                found.append(
-                    (f"`{name}`", at_once, seconds(waits[3]), "4 s" if model.link == "attention" else "2 s")
-                )
+                usual = within(statistics.median(waits[:3]), 4 if model.link == "attention" else 2)
+                found.append((f"`{name}`", *usual, seconds(max(waits[:3])), seconds(waits[3])))
             return found
 
     with Server() as server:
         server.settle()
         heading = (
             "First point, at a random size and length",
-            "Median of three (slowest)",
-            "Clicking 3 s after the slider",
+            "Median of three",
             "Target",
+            "Slowest",
+            "Clicking 3 s after the slider",
         )
         table(heading, asyncio.run(rows(server)))
 
@@ -114,42 +110,40 @@ def page():
                 assert not getattr(reply, "error", ""), reply.error
                 return seconds(time.monotonic() - started)
 
-            async def row(label, event, *several):
-                return label, *[await wait(visitor.do(event, widgets)) for widgets in several]
+            async def row(label, *several):
+                return label, *[await wait(visitor.do(*events)) for events in several]
 
+            def lengths(*texts):
+                return ([{"generalise.lengths": text}] for text in texts)
+
+            testing = [{"tab": "generalise"}]
             await visitor.arrive()
-            found = [await row("Generalise as it opens, three pretrained runs", "open_generalise", {})]
-            await visitor.do("train", {"Seed": 1})
-            found.append(await row("Generalise, default, own run", "open_generalise", {}))
-            found.append(
+            found = [await row("Generalise as it opens, three pretrained runs", testing)]
+            await visitor.do({"tab": "train"}, choosing(seed=1), "train")
+            found += [
+                await row("Generalise, default, own run", testing),
+                await row("Generalise at lengths 1-10; 1-100", *lengths("1-10", "1-100")),
+                await row("Generalise at length 101; 500", *lengths("101", "500")),
                 await row(
-                    "Generalise at lengths 1-10; 1-100",
-                    "generalise",
-                    {"Lengths": "1-10"},
-                    {"Lengths": "1-100"},
-                )
-            )
-            found.append(
-                await row("Generalise at length 50; 500", "generalise", {"Lengths": "51"}, {"Lengths": "500"})
-            )
-            found.append(
-                await row(
-                    "Compare, compiling; over three seeds", "compare", {}, {"Repeat over three seeds": True}
-                )
-            )
-            await visitor.do("inspect_run", {"Run to inspect": "reverse/attention"})
+                    "Compare, compiling; over three seeds",
+                    [{"tab": "compare"}, "compare"],
+                    [{"compare.repeat": True}, "compare"],
+                ),
+            ]
+            await visitor.do({"tab": "inspect", "inspect.run": "reverse/attention"})
             for look, about in LOOKS.items():
-                inputs = ({"View": look, "Input": digits(count)} for count in (5, 500))
-                found.append(await row(f"Inspect, {about.title.lower()}: 5 digits; 500", "inspect", *inputs))
+                inputs = ([{"inspect.look": look, "inspect.typed": digits(count)}] for count in (5, 500))
+                found.append(await row(f"Inspect, {about.title.lower()}: 5 digits; 500", *inputs))
+            await visitor.do({"tab": "train"}, choosing(task="pairs"))
             files = (
-                visitor.upload("upload_pairs", pairs_text(count).encode(), "pairs.tsv")
+                visitor.upload("pairs.upload", pairs_text(count).encode(), "pairs.tsv")
                 for count in (20_000, 200_000)
             )
             found.append(("Upload and preview 20,000 pairs; 200,000", *[await wait(file) for file in files]))
             found.append(
                 (
                     "Figure as PNG, first; again",
-                    *[await wait(visitor.download("curves_png")) for _ in range(2)],
+                    *[await wait(visitor.download("train.download", "png")) for _ in range(2)],
                 )
             )
             return [(*each, "")[:3] for each in found]
@@ -221,3 +215,4 @@ def command_line():
 if __name__ == "__main__":
     for part in chosen({each.__name__: each for each in (start, new_shapes, page, python, command_line)}):
         part()
+    finish()
