@@ -33,9 +33,9 @@ def test_the_pretrained_runs_are_all_there_is_and_stay_small():
 def test_a_wheel_serves_with_the_pretrained_runs_and_says_when_it_is_on_a_space(tmp_path):
     async def visit(url):
         async with Visitor(url) as visitor:
-            assert "Pretrained run" in await visitor.arrive()
-            assert "stored runs go when it restarts" in await visitor.do("runs")
-            assert "✓ right" in await visitor.do("predict")
+            assert "Pretrained run" in await visitor.arrive("runs=reverse/attention")
+            assert "stored runs go when it restarts" in await visitor.do({"tab": "runs"})
+            assert "✓ right" in await visitor.do({"tab": "train", "train.typed": "12345"})
 
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info")

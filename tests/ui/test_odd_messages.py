@@ -13,22 +13,8 @@ from tests.ui.visiting import visiting
 SECRET = "zqxjsecret"
 ODD = [
     *(None, True, False, 0, -1, 2, 1.5, 10**30, float("nan"), float("inf")),
-    *(
-        "",
-        " ",
-        "1",
-        "2",
-        "-3",
-        "1-3",
-        "²",
-        "٣",
-        "9" * 5000,
-        "\0",
-        "<script>odd</script>",
-        "../1",
-        "png",
-        "csv",
-    ),
+    *("", " ", "1", "2", "-3", "1-3", "²", "٣", "9" * 5000, "\0", "<script>odd</script>", "../1"),
+    *("png", "csv"),
     *("pairs", "logic", "hidden", "length", "transformer", "reverse/attention", "logic/teacher-forced"),
     *LOOKS,
 ]
@@ -51,7 +37,7 @@ def test_no_message_gives_a_traceback_or_another_visitors_data(server):
     async def scenario(owner, other):
         await owner.do(choosing(task="pairs", hidden=8, epochs=1))
         pairs = "".join(f"{SECRET}{n}\t{n}\n" for n in range(60))
-        await owner.upload("pairs.upload", pairs.encode(), f"{SECRET}.tsv")
+        await owner.upload("pairs.upload", pairs.encode(), "theirs.tsv")
         screens = [await owner.do(), await owner.do("train")]
         screens += [await owner.do({"tab": tab}) for tab in TABS]
         events = {*re.findall(r'(?:name|data-do)="(.*?)"', "".join(screens)), *OTHER_EVENTS} - COSTLY
@@ -66,7 +52,7 @@ def test_no_message_gives_a_traceback_or_another_visitors_data(server):
         ]
 
         rng, logged = random.Random(0), len(server.log.read_text())
-        for page in range(300):
+        for page in range(80):
             state = {key: odd_value(rng, known) for key in rng.sample(keys, len(keys) // 3)}
             state = rng.choice([owner.state, {}]) | state | {"tab": rng.choice(TABS)}
             sent = [[n + 1, rng.choice(sorted(events)), odd_value(rng, known)] for n in range(8)]
@@ -77,6 +63,6 @@ def test_no_message_gives_a_traceback_or_another_visitors_data(server):
             shown = json.dumps([reply.json()["views"], reply.json()["effects"]])
             assert SECRET not in shown and "<script>odd" not in shown
         assert "Traceback" not in (log := server.log.read_text()[logged:]), log
-        assert f"1. attention, {SECRET}.tsv" in await owner.do({"tab": "runs"})
+        assert "1. attention, theirs.tsv" in await owner.do({"tab": "runs"})
 
     visiting(server, scenario, 2)

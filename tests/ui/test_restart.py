@@ -1,13 +1,14 @@
 """What a visitor finds after the server has been down."""
 
-import asyncio
+import re
 import sys
 import time
 
 import psutil
+from playwright.sync_api import expect
 
 from benchmarks.server import Server
-from benchmarks.visitor import Visitor
+from tests.ui.browsing import visitor_in
 
 
 def wait_for(condition):
@@ -24,26 +25,33 @@ def has_ended(process):
         return True
 
 
-def test_a_killed_server_leaves_no_process_and_its_run_comes_back_paused(tmp_path):
-    async def interrupt(server):
-        async with Visitor(server.url, "0" * 32) as visitor:
-            replies = [await anext(stream := visitor.watch("train", {"Slow motion": True}))]
-            while not list(tmp_path.glob("visitors/*/*.safetensors")):
-                replies.append(await anext(stream))
-            assert "Waiting for the workers" in replies[0]
-            if sys.platform == "linux":
-                assert "tensorflow" not in str(psutil.Process(server.process.pid).memory_maps())
-            workers = server.workers()
-            server.process.kill()
-            wait_for(lambda: all(map(has_ended, workers)))
+def test_after_a_crash_the_private_code_brings_a_run_back_paused_on_another_port(chromium, tmp_path):
+    with Server(tmp_path, S2S_WORKERS=1) as first, visitor_in(chromium, first.url) as visit:
+        tab = visit("?tab=runs")
+        tab.press("Show my code")
+        code = tab.notice.locator(".code").inner_text()
+        tab.open("Train")
+        tab.field("Slow motion").check()
+        tab.press("Train")
+        wait_for(lambda: list(tmp_path.glob("visitors/*/*.safetensors")))
+        if sys.platform == "linux":
+            assert "tensorflow" not in str(psutil.Process(first.process.pid).memory_maps())
+        workers = first.workers()
+        first.process.kill()
+        wait_for(lambda: all(map(has_ended, workers)))
+        expect(tab.page.locator("body")).to_have_attribute("data-offline", "")
+        tab.page.close()
 
-    async def come_back(server):
-        async with Visitor(server.url, "0" * 32) as visitor:
-            assert "Paused at epoch" in await visitor.arrive()
-            assert "Finished: " in await visitor.do("pause")
-
-    for scenario in (interrupt, come_back):
-        with Server(tmp_path, S2S_WORKERS=1) as server:
-            asyncio.run(scenario(server))
-            workers = server.workers() if scenario is come_back else []
+        with Server(tmp_path, S2S_WORKERS=1) as second:
+            assert second.port != first.port
+            tab = visit("?tab=runs", second.url)
+            tab.shows("None yet")
+            tab.field("Your code from before").fill(code.lower())
+            tab.press("Bring my runs")
+            tab.shows("1 of 200 runs")
+            tab.open("Train")
+            expect(tab.status).to_contain_text("Paused at epoch")
+            tab.press("Resume")
+            expect(tab.status).to_contain_text(re.compile(r"Finished: (100|99\.\d)%"))
+            workers = second.workers()
     assert workers and not any(worker.is_running() for worker in workers)
