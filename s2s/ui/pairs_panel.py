@@ -207,6 +207,8 @@ async def _upload_validation(visit: Visit, sent: Sent) -> None:
         raise Refusal(
             f"{reading.why_not(refusal)} To read it another way, upload it as pairs and then hold it out."
         ) from None
+    file = _shown(visit)
+    use(visit, in_use(visit))  # or the newest set would be taken for the one in use
     visit.lab.keep_pairs(visit.visitor, second)
     await _offer(visit, file._replace(validation=second))
 

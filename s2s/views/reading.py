@@ -37,12 +37,14 @@ def usual(tab: str, options: Mapping[str, Any], seen: Preview | None) -> Markup:
 
 def rare(tab: str, options: Mapping[str, Any], seen: Preview | None) -> Markup:
     found, names = seen and seen.pairs.reading.separator, f"{tab}.separators"
-    automatic = "automatic" + f" ({found})" * bool(found)
-    fields = [
-        _box(tab, "Separator", "separator", options, placeholder=automatic, list=names),
-        _box(tab, "Between right answers", "answer_separator", options, placeholder="none"),
-        _select(tab, "Encoding", "encoding", AUTOMATIC | ENCODINGS, options.get("encoding", "")),
-    ]
+    automatic, fields = "automatic" + f" ({found})" * bool(found), []
+    if found or not seen or "separator" in options:  # else the format has cells of its own
+        fields.append(_box(tab, "Separator", "separator", options, placeholder=automatic, list=names))
+    fields.append(_box(tab, "Between right answers", "answer_separator", options, placeholder="none"))
+    if not (seen and seen.pairs.name.lower().endswith(".xlsx")):
+        fields.append(
+            _select(tab, "Encoding", "encoding", AUTOMATIC | ENCODINGS, options.get("encoding", ""))
+        )
     used = {part for column in seen.pairs.reading.columns for part in column.split("+")} if seen else set()
     if seen and (spare := {n: name for n, name in _columns(seen).items() if n.isdecimal() and n not in used}):
         choices = {"": "Add a column…"} | spare

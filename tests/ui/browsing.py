@@ -27,6 +27,10 @@ class Tab:
         """Wait until every event is answered, every view is drawn, and no run on screen is training."""
         self.page.wait_for_selector("body[data-idle]", state="attached")
 
+    def answered(self):
+        """Wait until the server has answered every event, though slow views may be yet to come."""
+        self.page.wait_for_selector("body:not([data-sending])", state="attached")
+
     def open(self, name):
         self.page.get_by_role("tab", name=name).click()
         expect(self.page.locator(f"#tab-{name.lower()}")).to_be_visible()

@@ -33,9 +33,9 @@ def test_the_form_follows_the_defaults_and_keeps_what_was_chosen(visit, server):
     expect(own).to_have_count(0)
 
     tab.field("Batch size").fill("")
-    tab.idle()
+    tab.answered()
     tab.page.keyboard.type("64")
-    tab.idle()
+    tab.answered()
     expect(tab.field("Batch size")).to_have_value("64")
 
     tab.slider("Epochs").fill("500")

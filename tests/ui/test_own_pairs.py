@@ -115,6 +115,7 @@ def test_two_parallel_files_need_as_many_lines(server):
         assert re.search("same number of lines.* 64 lines.* 63", screen.error)
         screen = await visitor.upload("pairs.target_file", lines("{1}").encode(), "a.en")
         assert first_pair(screen) == ("aei", "AEI") and "a.de.gz + a.en.zip: 64 pairs" in screen
+        assert 'name="pairs.encoding"' in screen and 'name="pairs.separator"' not in screen
 
     visiting(server, scenario)
 
@@ -128,6 +129,11 @@ def test_a_validation_file_is_held_out_whole_and_goes_with_its_run(server):
         return await visitor.upload("pairs.validation_file", validation, "dev.tsv")
 
     async def scenario(visitor, other):
+        await visitor.upload("pairs.upload", training, "train.tsv")
+        visitor.state, visitor.page = {"train.chosen": {"task": "pairs"}}, "another tab"
+        screen = await visitor.upload("pairs.validation_file", lines("{0}\t{1}").encode(), "all.tsv")
+        assert re.search("nothing is left to train on.*still those of train.tsv", screen.error)
+
         screen = await give_both(visitor)
         assert "for training: 47. Held out: the validation file's 17 different sources" in screen.text
         assert "their sources too: 3 pairs" in screen.text
@@ -155,10 +161,11 @@ def test_a_validation_file_is_held_out_whole_and_goes_with_its_run(server):
 def test_hangul_is_shown_in_syllables(server):
     async def scenario(visitor):
         words = [a + b for a in "한글사람나무학교" for b in "물불산강밤낮봄꽃"]
-        await visitor.do(choosing(task="pairs", hidden=8, epochs=40))
+        await visitor.do(choosing(task="pairs", hidden=8, epochs=10))
         await paste(visitor, "".join(f"{word}\t{word[::-1]}\n" for word in words))
         await visitor.do("train")
-        for events in ({"tab": "generalise"}, *({"tab": "inspect", "inspect.look": look} for look in LOOKS)):
+        looks = ({"tab": "inspect", "inspect.look": look} for look in LOOKS if LOOKS[look].takes_input)
+        for events in ({"tab": "generalise"}, *looks, {"inspect.look": "failure"}):
             screen = await visitor.do(events)
             assert re.search("[가-힣]", screen.text) and not screen.error
             assert not re.search("[\u1100-\u1112] ?[\u1161-\u1175]", screen.text), events
