@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -13,12 +14,12 @@ from s2s.data import dataset
 from s2s.data.dataset import Dataset
 from s2s.data.insights import Answer
 from s2s.data.metrics import Score
-from s2s.errors import Refusal
+from s2s.errors import Refusal, Remark
 from s2s.experiments import comparison, evaluation, plots, pretrained, varying
 from s2s.export import display
 from s2s.export import runs as exports
 from s2s.export.display import Comparison, Evaluated
-from s2s.runs import own_code, runfile
+from s2s.runs import own_code, runfile, summary
 from s2s.runs.own_data import READING, PairsGiven, for_run, held_out_part, settle, splits_of
 from s2s.runs.run import Run
 
@@ -74,7 +75,10 @@ class Trained:
         return dataset.generate(self.settings) if self.settings.task_spec.generated else self._data
 
     def predict(self, inputs: Any, beam: int | None = None) -> Any:
-        """The answer as text. Text, or a row of numbers, is one input; a list of those gives a list."""
+        """The answer as text. Text, or a row of numbers, is one input; a list of those gives a list.
+
+        Unknown symbols, a change of letter case and an answer that was cut off are warned of.
+        """
         items = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else None
         one = items is None or (len(items) > 0 and all(isinstance(item, Integral) for item in items))
         task, width = self.settings.task_spec, _width(beam)
@@ -84,8 +88,10 @@ class Trained:
         ]
         from s2s.engine import answers
 
-        decode = self.run.facts.target_vocabulary.decode
-        written = [task.join(decode(ids)) for ids in answers.write(self.run, sources, width)]
+        found = answers.answer(self.run, None, sources, width, marks=False)
+        for remark in summary.remarks(*found):
+            warnings.warn(remark, Remark, stacklevel=2)
+        written = [answer.predicted for answer in found]
         return written[0] if one else written
 
     def explain(self, typed: str, beam: int | None = None) -> list[Answer]:

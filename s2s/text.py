@@ -8,10 +8,15 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 from typing import Literal
 
-Split = Literal["characters", "words"]
+from s2s.subwords import cutter
+
+Split = Literal["characters", "words", "subwords"]
+Case = Literal["lower", "upper", "mixed"]
 
 MAX_TOKENS = 250
 MAX_VOCABULARY = 30_000
+# On the side where a mark touched its word. It is white space, so no token has one of its own.
+JOINER = "\u202f"
 
 _SAMPLE_SIZE = 2_000
 _MOST_PHONES = 500
@@ -28,18 +33,49 @@ def normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def case_of(texts: Iterable[str]) -> Case:
+    """Text in a script with no case is mixed, since there is nothing to fold."""
+    whole = "".join(texts)
+    return "lower" if whole.islower() else "upper" if whole.isupper() else "mixed"
+
+
+def folded(text: str, case: Case) -> str:
+    return text.lower() if case == "lower" else text.upper() if case == "upper" else text
+
+
+def is_punctuation(character: str) -> bool:
+    return unicodedata.category(character)[0] == "P"
+
+
+def likeness(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and punctuation.
+
+    Marks within a number stay, as 1.5 is not 15. So do all marks where they are much of the text.
+    """
+    text = normalise(text.casefold())
+    marks = {mark for mark in set(text) if is_punctuation(mark)}
+    kept = "".join(
+        character
+        for before, character, after in zip(f" {text}", text, f"{text[1:]} ", strict=False)
+        if not (character == " " or character in marks)
+        or (after.isdigit() and (before.isdigit() or character == "-"))
+    )
+    count = sum(map(text.count, marks))
+    return text if not kept or (count > 3 and 2 * count >= len(kept)) else kept
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def visible(token: str) -> str:
     """A token as it can be seen by itself: a space, a lone accent or a jamo would otherwise show badly."""
-    if token == " ":
-        return "␣"
+    if token != token.strip():
+        return unicodedata.normalize("NFC", token).replace(" ", "␣").replace(JOINER, "‿")
     if len(token) == 1 and (jamo := re.match(r"HANGUL \w+SEONG (.*)", unicodedata.name(token, ""))):
         with contextlib.suppress(KeyError):  # an archaic one has no form of its own
             return unicodedata.lookup(f"HANGUL LETTER {jamo[1]}")
-    return f"◌{token}" if token and unicodedata.combining(token[0]) else token
+    return f"◌{token}" if token and unicodedata.combining(token[0]) else unicodedata.normalize("NFC", token)
 
 
 def letters(tokens: Sequence[str]) -> list[tuple[str, range]]:
@@ -62,16 +98,30 @@ def spelled(tokens: Sequence[str]) -> list[str]:
     ]
 
 
-def tokenise(text: str, split: Split) -> list[str]:
+def tokenise(text: str, split: Split, pieces: str | None = None, verbatim: bool = False) -> list[str]:
     """Characters are decomposed, so a model learns a few dozen jamo and not thousands of syllables."""
     if split == "words":
-        return normalise(text).split()
-    return list(unicodedata.normalize("NFD", normalise(text)))
+        words = normalise(text).split()
+        return words if verbatim else [token for word in words for token in _marks_apart(word)]
+    text = unicodedata.normalize("NFD", normalise(text))
+    if split == "characters":
+        return list(text)
+    assert pieces is not None, "only a run's own task has its pieces"
+    return [piece for word in map(cutter(pieces), text.split()) for piece in word]
+
+
+def _marks_apart(word: str) -> list[str]:
+    """The punctuation at either end comes off. That inside stays, as in it's, 3.5 and V;PST."""
+    if word.isalnum():
+        return [word]
+    inside = [place for place, character in enumerate(word) if not is_punctuation(character)]
+    start, end = (inside[0], inside[-1] + 1) if inside else (0, len(word))
+    return [*(m + JOINER for m in word[:start]), word[start:end], *(JOINER + m for m in word[end:])]
 
 
 def detokenise(tokens: Iterable[str], split: Split) -> str:
-    """The inverse of `tokenise`, with jamo joined into syllables again."""
-    return normalise((" " if split == "words" else "").join(tokens))
+    """The inverse of `tokenise`, with punctuation put back and jamo joined into syllables again."""
+    return normalise(re.sub(f" ?{JOINER} ?", "", (" " if split == "words" else "").join(tokens)))
 
 
 def is_unspaced(texts: Sequence[str]) -> bool:
@@ -100,18 +150,21 @@ def suggest_split(texts: Iterable[str]) -> Split:
     if not filled:
         return "characters"
     sample = filled[:: len(filled) // _SAMPLE_SIZE + 1]
-    lengths = [len(tokenise(text, "characters")) for text in sample]
+    if is_unspaced(sample):
+        return "subwords" if are_sentences(sample) else "characters"
     if median(len(text.split()) for text in sample) == 1:
         return "characters"
 
     words = Counter(word for text in filled for word in text.split())
-    if len(words) > MAX_VOCABULARY:
+    lengths = [len(tokenise(text, "characters")) for text in sample]
+    long = median(lengths) > _LONG_SENTENCE or fmean(length > MAX_TOKENS for length in lengths) > 0.01
+    if _are_mostly_numbers(words) and not long:
         return "characters"
-    if median(lengths) > _LONG_SENTENCE or fmean(length > MAX_TOKENS for length in lengths) > 0.01:
+    if _are_phones(words):
         return "words"
-    if _are_mostly_numbers(words):
-        return "characters"
-    return "words" if _are_phones(words) or _are_few_and_repeated(words) else "characters"
+    if are_sentences(sample):
+        return "subwords"
+    return "words" if _are_few_and_repeated(words) else "subwords" if long else "characters"
 
 
 def _are_mostly_numbers(words: Counter[str]) -> bool:

@@ -49,8 +49,8 @@ MANY_WORDS = ["".join(letters) for letters in product("abcdefghijklmn", repeat=4
         (["밥 먹었어?", "잘 자"], "characters"),
         (["3 March 2021", "4 May 1999"] * 50, "characters"),
         (COMMANDS, "words"),
-        ([" ".join(MANY_WORDS[:60]), " ".join(MANY_WORDS[60:120])], "words"),
-        ([" ".join(MANY_WORDS[start : start + 30]) for start in range(0, 33_000, 30)], "characters"),
+        ([" ".join(MANY_WORDS[:60]), " ".join(MANY_WORDS[60:120])], "subwords"),
+        ([" ".join(MANY_WORDS[start : start + 30]) for start in range(0, 33_000, 30)], "subwords"),
     ],
 )
 def test_suggested_split(texts, expected):

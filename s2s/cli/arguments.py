@@ -7,6 +7,7 @@ from s2s.config.catalogue import DEFAULT_COMPARISON
 from s2s.config.settings import SPECS
 from s2s.errors import Refusal
 
+_PARALLEL = ", or two parallel files: sources, then targets"
 _RUN = "a saved file, or a pretrained run such as reverse/attention"
 
 
@@ -49,7 +50,7 @@ def parser() -> Parser:
     train.add_argument(
         "--resume", metavar="RUN", help="finish an interrupted run, or add --epochs more to any"
     )
-    _files(train, "train on these pairs: CSV, TSV, text or xlsx", validation=True)
+    _files(train, "train on these pairs: CSV, TSV, text, JSON or xlsx", validation=True)
     _settings(train)
 
     predict = command("predict", "predict:predict", "answer inputs with a run")
@@ -105,7 +106,7 @@ def parser() -> Parser:
     _code(export)
 
     pairs = command("pairs", "listing:pairs", "print a file's pairs as they are read")
-    pairs.add_argument("data", metavar="FILE")
+    pairs.add_argument("data", metavar="FILE", nargs="+", help=f"a file of pairs{_PARALLEL}")
     _reading(pairs)
     _flag(pairs, "source_split")
     _flag(pairs, "target_split")
@@ -123,7 +124,8 @@ def given(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def reading(arguments: argparse.Namespace) -> dict[str, Any]:
     columns = arguments.columns and tuple(arguments.columns)
-    return {"columns": columns, "header": arguments.header, "separator": arguments.separator}
+    as_typed = ("header", "separator", "encoding", "answer_separator")
+    return {"columns": columns} | {name: getattr(arguments, name) for name in as_typed}
 
 
 def _code(command: argparse.ArgumentParser) -> None:
@@ -133,20 +135,27 @@ def _code(command: argparse.ArgumentParser) -> None:
 
 def _files(command: argparse.ArgumentParser, help: str, validation: bool = False) -> None:
     group = command.add_argument_group("your own pairs")
-    group.add_argument("--data", metavar="FILE", help=help)
+    group.add_argument("--data", nargs="+", metavar="FILE", help=help + _PARALLEL)
     if validation:
-        group.add_argument("--validation", metavar="FILE", help="hold out these, and not a fifth of --data")
+        group.add_argument(
+            "--validation", nargs="+", metavar="FILE", help="hold out these, and not a fifth of --data"
+        )
     _reading(group)
 
 
 def _reading(group: argparse._ActionsContainer) -> None:
     group.add_argument(
-        "--columns", nargs=2, metavar=("SOURCE", "TARGET"), help="by heading, or by number from 1"
+        "--columns",
+        nargs=2,
+        metavar=("SOURCE", "TARGET"),
+        help="by heading, or by number from 1; 1+2 joins two",
     )
     group.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="whether there is a header row"
     )
-    group.add_argument("--separator", type=str.lower, choices=("tab", "comma", "semicolon"))
+    group.add_argument("--separator", metavar="MARK", help="tab, comma, semicolon, or any text")
+    group.add_argument("--answer-separator", metavar="MARK", help="what stands between several right answers")
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1250, for a file that is not Unicode")
 
 
 def _settings(command: argparse.ArgumentParser, without: str = "") -> None:

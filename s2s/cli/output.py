@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,7 @@ from s2s.pairs import Pairs
 from s2s.runs.run import Run
 
 LEFT_OUT_SHOWN = 20
+SAMPLE_SECONDS = 30
 
 
 def note(text: str) -> None:
@@ -38,6 +40,12 @@ def report_reading(pairs: Pairs, most: int | None = LEFT_OUT_SHOWN) -> None:
         note(f"{more:,} more rows were left out; `s2s pairs` lists them all.")
 
 
+def _sample(run: Run) -> str:
+    """The same held-out sentence each time, so that it can be seen to get better."""
+    (source, truth), frame = run.examples[0], run.frames[-1]
+    return f"Epoch {frame.epoch:.1f}: {source}\n  model: {run.written(frame.answers[0])}\n  true:  {truth}"
+
+
 @contextmanager
 def progress_bar(run: Run) -> Iterator[Any]:
     """Gives a function to call with the run as it advances."""
@@ -48,8 +56,13 @@ def progress_bar(run: Run) -> Iterator[Any]:
     with tqdm(
         desc=run.settings.model, total=run.last_step, initial=run.step, bar_format=layout, mininterval=pause
     ) as bar:
+        sampled = time.monotonic()
 
         def show(now: Run) -> None:
+            nonlocal sampled
+            if now.facts.kind == "sentences" and now.frames and time.monotonic() - sampled > SAMPLE_SECONDS:
+                bar.write(_sample(now), file=sys.stderr)
+                sampled = time.monotonic()
             if now.points:
                 last, lead = now.points[-1], now.facts.headline
                 figures = f"loss {last.loss:.3f}, held-out {lead.named(lead.at(last))}"

@@ -1,13 +1,14 @@
 """`s2s predict`."""
 
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from s2s import api
 from s2s.cli.output import note
 from s2s.config.settings import SPECS
-from s2s.errors import Refusal
+from s2s.errors import Refusal, Remark
 from s2s.runs import summary
 
 BYTES_AT_ONCE = 1 << 18
@@ -50,14 +51,14 @@ def _lines_as_they_come() -> Iterator[list[str]]:
 
 
 def _print(model: api.Trained, parsed: Sequence[Sequence[str]], beam: int | None) -> None:
-    task, sources = model.settings.task_spec, [source for line in parsed for source in line]
-    answers = iter(model.predict(sources, beam) if sources else ())
+    with warnings.catch_warnings(record=True) as remarks:
+        warnings.simplefilter("always", Remark)
+        answers = iter(model.predict([source for line in parsed for source in line], beam))
     for line in parsed:
         print(*(f"{source}={next(answers)}" if len(line) > 1 else next(answers) for source in line))
     sys.stdout.flush()
-    tokens = (token for source in sources for token in task.source_tokens(source))
-    if unknown := model.run.facts.source_vocabulary.unknown(tokens):
-        note(summary.never_seen(unknown))
+    for remark in remarks:
+        note(str(remark.message))
 
 
 def _converse(model: api.Trained, beam: int | None) -> int:
@@ -73,7 +74,9 @@ def _converse(model: api.Trained, beam: int | None) -> int:
             continue
         for answer in answers:
             marked, about = answer.marked, summary.remarks(answer)
-            if marked:
+            if marked and marked.overlap and not marked.right:
+                about.insert(0, f"one true answer is {marked.expected}")
+            elif marked:
                 about.insert(0, "right" if marked.right else f"wrong: the answer is {marked.expected}")
             if answer.trained_on is not None:
                 about.append("in the training set" if answer.trained_on else "not in the training set")

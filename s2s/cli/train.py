@@ -50,8 +50,8 @@ def train(arguments: Namespace) -> int:
 def read_files(arguments: Namespace) -> tuple[Pairs | None, Pairs | None]:
     """The training and validation pairs, with whatever was left out of them reported."""
     options, found = reading(arguments) | given(arguments), []
-    for path in (arguments.data, arguments.validation):
-        found.append(pairs := None if path is None else own_data.pairs_of(path, options))
+    for path, read in ((arguments.data, own_data.pairs_of), (arguments.validation, own_data.validation_of)):
+        found.append(pairs := None if path is None else read(path, options))
         if pairs:
             report_reading(pairs)
             options |= own_data.splits_of(pairs)
@@ -62,6 +62,8 @@ def _begun(arguments: Namespace) -> api.Trained:
     _check_out(arguments.out)
     started = time.perf_counter()
     settings, data = own_data.settle(given(arguments), *read_files(arguments))
+    for line in summary.about_data(data.facts):
+        note(line)
     if (seconds := estimate.run_seconds(settings, data.facts)) > LONG_RUN_SECONDS:
         note(f"{settings.epochs} epochs, in up to about {estimate.duration(seconds)}. Ctrl-C keeps the run.")
     return api.begin(settings, data, time.perf_counter() - started)

@@ -207,7 +207,7 @@ MODELS = {
             link="attention",
             feed="truth",
             incremental=True,
-            options=TRANSFORMER,
+            options=TRANSFORMER | {"tied"},
             work=2.5,
             defaults={"learning_rate": 0.005, "epochs": 10},
         ),

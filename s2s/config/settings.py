@@ -6,16 +6,17 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
-from typing import Any
+from typing import Any, get_args
 
 from s2s.config.catalogue import DEFAULT_MODEL, MODELS, Architecture
 from s2s.errors import Refusal
 from s2s.tasks import TASKS, Task
 from s2s.tasks.base import quoted
+from s2s.text import Split
 
 _MODEL_OPTIONS = frozenset().union(*(model.options for model in MODELS.values()))
 _TASK_OPTIONS = frozenset().union(*(task.options for task in TASKS.values()))
-_SPLITS = ("characters", "words")
+_SPLITS = get_args(Split)
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
@@ -127,6 +128,12 @@ class Settings:
         choices=("sines", "learned", "rotary", "none"),
         structural=True,
     )
+    tied: bool = _setting(
+        False,
+        "Tied embeddings",
+        "One vector for a target token, to read it and to score it.",
+        structural=True,
+    )
     input: str = _setting(
         "one-hot",
         "Input as",
@@ -157,9 +164,15 @@ class Settings:
     beta2: float = _setting(0.99, "Adam's beta 2", "Memory of gradient sizes; Keras uses 0.999.", 0.5, 0.9999)
     keep_best: bool = _setting(False, "Keep the best epoch", "By held-out exact match, or BLEU.")
     beam: int = _setting(1, "Beam width", "For answers and scores; 1 is greedy.", 1, 32)
+    length_penalty: float = _setting(
+        0.0, "Length normalisation", "A beam divides each log-probability by the length to this power.", 0, 2
+    )
     digits: str = _setting("0-9", "Digits", "Which digits are drawn.", choices=("0-9", "1-9"))
     source_split: str = _setting("characters", "Split sources into", "Source tokens.", choices=_SPLITS)
     target_split: str = _setting("characters", "Split targets into", "Target tokens.", choices=_SPLITS)
+    vocabulary_size: int = _setting(
+        0, "Subwords a side", "If text is split into subwords; 0 follows the data.", 0, 30_000, page_high=8000
+    )
 
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():
@@ -183,7 +196,7 @@ class Settings:
 
     @property
     def task_spec(self) -> Task:
-        """The task itself, set up with its options."""
+        """The task, set up with its options. To cut text into tokens, use a run's: see `Facts.task`."""
         task = TASKS[self.task]
         return task(**{name: getattr(self, name) for name in task.options})
 
@@ -228,13 +241,16 @@ def structure(settings: Settings) -> Settings:
 def applies(name: str, values: Mapping[str, Any]) -> bool:
     task, model = TASKS[values["task"]], MODELS[values["model"]]
     if name in _MODEL_OPTIONS:
-        return name in model.options
+        # Where the length is given, the start token is fed but never written, so the two tables differ.
+        return name in model.options and not (name == "tied" and task.same_length)
     if name in _TASK_OPTIONS:
         return name in task.options
     return {
         "length": task.longest_trained > 0,
         "min_length": task.longest_trained > 0,
         "examples": task.generated,
+        "vocabulary_size": not task.generated,
+        "length_penalty": not task.same_length,
         "embedding_size": "input" in model.options and values.get("input") == "embedding",
         "teacher_forcing": model.feed == "truth",
         "start_token": model.reads_tokens and task.same_length,

@@ -1,24 +1,35 @@
 """Examples as plain data: drawn from a task, or taken from the user's pairs, and split by a hash."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from random import Random
 
 import numpy as np
 
+from s2s import subwords
 from s2s.config.settings import Settings
 from s2s.data.measures import MEASURES, Kind, Measure
 from s2s.data.overlap import Tokeniser
 from s2s.data.vocabulary import PAD, START, UNKNOWN, Sequences, Vocabulary
 from s2s.errors import Refusal
 from s2s.pairs import Pairs, Reading
-from s2s.tasks import Task
-from s2s.text import are_sentences, is_unspaced
+from s2s.tasks import OwnPairs, Task
+from s2s.tasks.own_pairs import Spelling
+from s2s.text import (
+    MAX_TOKENS,
+    MAX_VOCABULARY,
+    are_sentences,
+    case_of,
+    is_unspaced,
+    likeness,
+)
 
 HELD_OUT_SHARE = 5  # one key in five
+FEW_HELD_OUT = 100
 MOST_HELD_OUT = 10_000  # scoring more would cost time and barely narrow the interval
 
 Answers = dict[str, tuple[str, ...]]  # each distinct source, with every target that counts as right
@@ -41,6 +52,14 @@ class Facts:
     reading: Reading | None = None  # how the user's file was read
     kind: Kind = "exact"
     bleu_tokeniser: Tokeniser = "13a"
+    spelling: Spelling | None = None  # of the user's pairs
+    shared_count: int = 0  # validation sources that the training file had too
+    too_long_count: int = 0  # pairs left out once they were cut into tokens
+
+    def task(self, settings: Settings) -> Task:
+        """The task, cutting text as it does for this data."""
+        task = settings.task_spec
+        return task.spelled(self.spelling) if isinstance(task, OwnPairs) and self.spelling else task
 
     @property
     def measures(self) -> tuple[Measure, ...]:
@@ -78,11 +97,11 @@ class Facts:
         return ids if settings.architecture.skips_padding else np.where(ids == UNKNOWN, padding, ids)
 
     def encode_sources(self, settings: Settings, sources: Iterable[str]) -> Sequences:
-        tokens, direction = settings.task_spec.source_tokens, -1 if settings.reverse_source else 1
+        tokens, direction = self.task(settings).source_tokens, -1 if settings.reverse_source else 1
         return self.source_vocabulary.encode(tokens(source)[::direction] for source in sources)
 
     def encode_targets(self, settings: Settings, targets: Iterable[str]) -> Sequences:
-        return self.target_vocabulary.encode(map(settings.task_spec.target_tokens, targets))
+        return self.target_vocabulary.encode(map(self.task(settings).target_tokens, targets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +120,16 @@ class Dataset:
     def trained(self) -> Answers:
         return gather(self.sources, self.targets)
 
+    @cached_property
+    def _trained_likes(self) -> set[str]:
+        return set(map(likeness, self.trained))
+
+    def trains_on(self, source: str) -> bool:
+        """On this source or, among the user's pairs, on one that is alike."""
+        return source in self.trained or (
+            bool(self.facts.spelling) and likeness(source) in self._trained_likes
+        )
+
 
 def gather(sources: Iterable[str], targets: Iterable[str]) -> Answers:
     found: dict[str, dict[str, None]] = {}
@@ -111,7 +140,11 @@ def gather(sources: Iterable[str], targets: Iterable[str]) -> Answers:
 
 def is_held_out(task: Task, source: str) -> bool:
     """No seed enters this, so a source that is held out for one run is held out for all."""
-    return _hash(task.key(source)) % HELD_OUT_SHARE == 0
+    return _falls_out(task.key(source))
+
+
+def _falls_out(key: str) -> bool:
+    return _hash(key) % HELD_OUT_SHARE == 0
 
 
 def _hash(text: str) -> int:
@@ -183,26 +216,79 @@ def _unseen(settings: Settings, length: int, count: int) -> Answers:
     return _solved(task, found)
 
 
-def from_pairs(settings: Settings, pairs: Pairs, validation: Pairs | None = None) -> Dataset:
-    """With a validation file, any training pair that shares a source with it is set aside."""
-    task = settings.task_spec
+def from_pairs(
+    settings: Settings, pairs: Pairs, validation: Pairs | None = None, earlier: Spelling | None = None
+) -> Dataset:
+    """With a validation file, any training pair whose source is like one of its sources is set aside.
+
+    `earlier` is of a run that needs its examples again.
+    """
+    task = OwnPairs(settings.source_split, settings.target_split, earlier)  # type: ignore[arg-type]
+    everything = gather(pairs.sources, pairs.targets)
+    keys = {source: task.key(source) for source in everything}
     if validation:
         answers = gather(validation.sources, validation.targets)
     else:
-        everything = gather(pairs.sources, pairs.targets)
-        answers = {source: targets for source, targets in everything.items() if is_held_out(task, source)}
-    kept = [row for row, source in enumerate(pairs.sources) if source not in answers]
+        answers = {s: targets for s, targets in everything.items() if _falls_out(keys[s])}
+    held_keys, all_keys = [*map(task.key, answers)], {*keys.values()}
+    free = all_keys.difference(held_keys)
+    kept = [pair for pair in zip(pairs.sources, pairs.targets, strict=True) if keys[pair[0]] in free]
     if validation and not kept:
         raise Refusal("Every training source is in the validation file too, so nothing is left to train on.")
     if not kept or not answers:
         raise Refusal(
-            f"There are too few different sources ({len(set(pairs.sources))}) to train on some and "
+            f"There are too few different sources ({len(all_keys)}) to train on some and "
             "hold others out: bring at least 20."
         )
+    spelling = earlier or _learn_spelling(settings, kept)
+    task = task.spelled(spelling)
+
+    def fits(source: str, *targets: str) -> bool:
+        """The reader has counted characters and words already, but not the pieces of words."""
+        if max(map(len, (source, *targets))) < MAX_TOKENS and source.isascii() and "".join(targets).isascii():
+            return True
+        return (
+            max(len(task.source_tokens(source)), *(len(task.target_tokens(t)) for t in targets)) <= MAX_TOKENS
+        )
+
+    short = [pair for pair in kept if fits(*pair)]
     # In hash order, so that the first few hundred are a fair sample even of a sorted file.
-    held_out = {source: answers[source] for source in sorted(answers, key=_hash)}
-    sources, targets = [pairs.sources[row] for row in kept], [pairs.targets[row] for row in kept]
-    return _assemble(task, sources, targets, held_out, pairs, validation is not None)
+    held_out = {
+        source: answers[source] for source in sorted(answers, key=_hash) if fits(source, *answers[source])
+    }
+    if 2 * len(short) < len(kept) or not held_out:
+        raise Refusal(f"Most pairs have over {MAX_TOKENS} tokens a side: use shorter texts or more subwords.")
+    sources, targets = map(list, zip(*short, strict=True))
+    data = _assemble(task, sources, targets, held_out, pairs, validation is not None)
+    if (
+        max(len(data.facts.source_vocabulary.symbols), len(data.facts.target_vocabulary.symbols))
+        > MAX_VOCABULARY
+    ):
+        raise Refusal(
+            f"A side has more than {MAX_VOCABULARY:,} different tokens: split it into fewer subwords."
+        )
+    facts = replace(
+        data.facts,
+        spelling=spelling,
+        shared_count=sum(key in all_keys for key in held_keys) if validation else 0,
+        too_long_count=len(kept) - len(short) + sum(len(answers[s]) for s in answers if s not in held_out),
+    )
+    return replace(data, facts=facts)
+
+
+def _learn_spelling(settings: Settings, training: Sequence[tuple[str, str]]) -> Spelling:
+    """From the training side alone, so that held-out text is as new to the pieces as it is to the model."""
+
+    def pieces(texts: Sequence[str], split: str) -> str:
+        if split != "subwords":
+            return ""
+        texts = [unicodedata.normalize("NFD", text) for text in texts]
+        return "\n".join(subwords.learn(texts, settings.vocabulary_size or subwords.suggest_size(texts)))
+
+    sources, targets = zip(*training, strict=True)
+    return Spelling(
+        pieces(sources, settings.source_split), pieces(targets, settings.target_split), case_of(sources)
+    )
 
 
 def file_digest(pairs: Pairs) -> str:
@@ -223,6 +309,10 @@ def _assemble(
 ) -> Dataset:
     source_symbols, source_lengths = _survey(map(task.source_tokens, sources))
     target_symbols, target_lengths = _survey(map(task.target_tokens, targets))
+    if isinstance(task, OwnPairs) and task.source_pieces:
+        source_symbols = _with_parts(source_symbols, task.source_pieces)
+    if isinstance(task, OwnPairs) and task.target_pieces:
+        target_symbols = _with_parts(target_symbols, task.target_pieces)
     if task.generated and task.source_symbols:
         source_symbols, target_symbols = task.source_symbols, task.target_symbols
     held_out_rows = ("\t".join((source, *answers)) for source, answers in held_out.items())
@@ -243,6 +333,11 @@ def _assemble(
         bleu_tokeniser="char" if is_unspaced(targets) else "13a",
     )
     return Dataset(facts, sources, targets, held_out)
+
+
+def _with_parts(symbols: Sequence[str], pieces: str) -> tuple[str, ...]:
+    """A new word may need any piece or character, even one that training met only within longer pieces."""
+    return tuple(sorted({*symbols, *"".join(symbols), *pieces.split("\n")}))
 
 
 def _survey(rows: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], list[int]]:

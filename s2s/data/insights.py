@@ -17,6 +17,7 @@ class Answer:
     trained_on: bool | None  # None where the run's examples are not at hand
     unknown: tuple[str, ...]  # source symbols that training never showed
     cut_short: bool  # it reached the cap without writing an end token
+    folded: str = ""  # the source as it was read, if its letter case was changed
 
 
 class Candidate(NamedTuple):

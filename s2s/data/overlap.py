@@ -50,7 +50,8 @@ def scores(rows: Sequence[Overlap]) -> dict[str, Any]:
 
 def _scored(name: str, rows: Sequence[Overlap]) -> tuple[float, tuple[float, float]]:
     """`bleu` or `chrf` from 0 to 100, and the middle 95% of its values on resampled sentences."""
-    counts, rng = np.array([getattr(row, name) for row in rows], float), np.random.default_rng(0)
+    counts = np.array(sorted(getattr(row, name) for row in rows), float)  # so that their order has no say
+    rng = np.random.default_rng(0)
 
     def of(times: np.ndarray) -> float:
         return min(100.0, _metric(name)._compute_score_from_stats((times @ counts).tolist()).score)

@@ -13,6 +13,7 @@ from s2s.tasks import Task
 def true_answers(task: Task, data: Dataset | None, source: str) -> tuple[str, ...]:
     if (solved := task.solve(source)) is not None:
         return (solved,)
+    source = source if data and source in data.held_out else task.fold(source)
     return (data.held_out.get(source) or data.trained.get(source, ())) if data else ()
 
 
@@ -20,9 +21,11 @@ def write(run: Run, sources: Sequence[str], beam: int | None = None) -> list[lis
     return Decoder(run).answer(run.facts.encode_sources(run.settings, sources), beam or run.settings.beam)
 
 
-def answer(run: Run, data: Dataset | None, sources: Sequence[str], beam: int | None = None) -> list[Answer]:
-    task, vocabulary = run.settings.task_spec, run.facts.target_vocabulary
-    known = {source: truth for source in sources if (truth := true_answers(task, data, source))}
+def answer(
+    run: Run, data: Dataset | None, sources: Sequence[str], beam: int | None = None, marks: bool = True
+) -> list[Answer]:
+    task, vocabulary = run.task, run.facts.target_vocabulary
+    known = {s: truth for s in sources if marks and (truth := true_answers(task, data, s))}
     scorer, rows = Scorer(run.settings, run.facts, known), {source: row for row, source in enumerate(known)}
     answers = []
     for source, ids in zip(sources, write(run, sources, beam), strict=True):
@@ -33,9 +36,10 @@ def answer(run: Run, data: Dataset | None, sources: Sequence[str], beam: int | N
                 predicted=task.join(tokens),
                 tokens=tuple(vocabulary.raw(ids)),
                 marked=scorer.mark(rows[source], ids) if source in rows else None,
-                trained_on=source in data.trained if data else None,
+                trained_on=data.trains_on(source) if data else None,
                 unknown=run.facts.source_vocabulary.unknown(task.source_tokens(source)),
                 cut_short=vocabulary.marks and len(tokens) == len(ids),
+                folded=task.fold(source) if task.fold(source) != source else "",
             )
         )
     return answers

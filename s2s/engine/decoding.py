@@ -82,7 +82,8 @@ class Decoder:
                 glimpses.append(Glimpse(*_each(lambda part: part.numpy()[..., 0, :], (attention, top))))
             return log_p.numpy()
 
-        return search(step, limits, self.start, self.end if stop_at_end else None, width, forced, watch)
+        end = self.end if stop_at_end else None
+        return search(step, limits, self.start, end, width, forced, watch, self.settings.length_penalty)
 
     def answer(self, sources: Sequences, width: int = 1) -> list[list[int]]:
         answers: list[list[int]] = [[]] * len(sources)

@@ -34,7 +34,7 @@ def tables(run: Run, decoder: Decoder) -> dict[int, str]:
 
 
 def projected(run: Run, data: Dataset | None) -> tuple[Projection, ...]:
-    task, facts = run.settings.task_spec, run.facts
+    task, facts = run.task, run.facts
     sides = {
         SOURCE: ("Source tokens", facts.source_vocabulary, task.source_tokens, data.sources if data else []),
         FED: ("Output tokens", facts.target_vocabulary, task.target_tokens, data.targets if data else []),

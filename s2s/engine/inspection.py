@@ -26,7 +26,7 @@ class Probe:
         self.ids = run.facts.source_rows(run.settings, self.sources, ONLY_ROW)
         self.encoded = self.decoder.encode(self.sources, ONLY_ROW)
         self.limits = self.decoder.limits(self.sources.lengths)
-        truth = true_answers(run.settings.task_spec, data, source)
+        truth = true_answers(run.task, data, source)
         if len(truth) > 1:  # any is right, so set the answer against the nearest
             truth = (Scorer(run.settings, run.facts, {source: truth}).score(self.decoder)[0].expected,)
         self.truth = run.facts.encode_targets(run.settings, truth).values if truth else None
@@ -97,7 +97,7 @@ def what_if(run: Run, data: Dataset | None, source: str, step: int, token: str) 
 
 
 def beam(run: Run, source: str, width: int) -> Beam:
-    probe, task = Probe(run, None, source), run.settings.task_spec
+    probe, task = Probe(run, None, source), run.task
     paths: list[list[int]] = [[]] * width
     steps = []
 

@@ -32,7 +32,7 @@ def places(run: Run, data: Dataset | None) -> Places:
 
 def orders(run: Run, data: Dataset | None, source: str) -> tuple[Order, ...]:
     """Greedy answers to a source, and to its tokens in a few other orders."""
-    task, facts, rng = run.settings.task_spec, run.facts, Random(0)
+    task, facts, rng = run.task, run.facts, Random(0)
     tokens = task.source_tokens(source)
     shuffled = (tuple(rng.sample(tokens, len(tokens))) for _ in range(SHUFFLES))
     rows = [*dict.fromkeys([tuple(tokens), *shuffled])][:ORDERS]

@@ -15,6 +15,7 @@ from s2s.engine import picture
 from s2s.engine.answers import true_answers
 from s2s.engine.decoding import Decoder
 from s2s.engine.scorer import Scorer
+from s2s.runs import plan
 from s2s.runs.run import Ending, Frame, Point, Run, Tally
 
 EXAMPLES = 4
@@ -25,10 +26,10 @@ MOST_FRAMES, MOST_FRAME_BYTES = 60, 400_000
 @lru_cache(maxsize=32)
 def _watched(settings: Settings, data: Dataset) -> tuple[Scorer, list[int]]:
     """The held-out sources that are scored at every point, and which of them are the fixed examples."""
-    scorer = Scorer(settings, data.facts, data.sample(1000, tokens=10_000))
+    scorer = Scorer(settings, data.facts, data.sample(1000, tokens=plan.watching(settings, data.facts)[0]))
     distance = np.abs(scorer.targets.lengths[:50] - READABLE_TOKENS)
     several_answers = [len(targets) > 1 for _, targets in scorer.pairs[:50]]  # these come last
-    rows = (settings.task_spec.source_tokens(source) for source, _ in scorer.pairs[:50])
+    rows = (scorer.task.source_tokens(source) for source, _ in scorer.pairs[:50])
     repeats = [len(tokens) - len(set(tokens)) for tokens in rows]  # they make a picture harder to follow
     return scorer, np.lexsort((repeats, distance, several_answers))[:EXAMPLES].tolist()
 
@@ -38,8 +39,8 @@ def record(run: Run, data: Dataset, started: float) -> Run:
     rows, val_loss, val_forced_accuracy = scorer.validate(decoder)
     if not math.isfinite(val_loss):
         return replace(run, ending="diverged")
-    if run.settings.beam > 1:  # the curves, and the choice of the best epoch, follow the decoder that answers
-        rows = scorer.score(decoder, run.settings.beam)
+    if (beam := plan.watching(run.settings, run.facts)[1]) > 1:
+        rows = scorer.score(decoder, beam)
     run = _with_frame(run, data, decoder, [rows[row] for row in fixed])
     score = metrics.score(rows)
     sums = Tally(*run.tally)
@@ -79,7 +80,7 @@ def with_first_frame(run: Run, data: Dataset) -> Run:
 
 def _with_frame(run: Run, data: Dataset, decoder: Decoder, examples: list[Marked]) -> Run:
     source = run.watched or examples[0].source
-    truth = true_answers(run.settings.task_spec, data, source) if run.watched else [examples[0].expected]
+    truth = true_answers(run.task, data, source) if run.watched else [examples[0].expected]
     taken = picture.take(decoder, source, next(iter(truth), None))
     frame = Frame(run.epoch, tuple(row.tokens for row in examples), picture=taken)
     return replace(

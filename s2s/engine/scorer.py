@@ -15,7 +15,7 @@ from s2s.engine.search import Choice
 
 class Scorer:
     def __init__(self, settings: Settings, facts: Facts, answers: Answers) -> None:
-        self.task, self.vocabulary = settings.task_spec, facts.target_vocabulary
+        self.task, self.vocabulary = facts.task(settings), facts.target_vocabulary
         self.facts, self.pairs = facts, list(answers.items())
         self.sources = facts.encode_sources(settings, answers)
         self.targets = facts.encode_targets(settings, (targets[0] for targets in answers.values()))

@@ -1,7 +1,8 @@
 """The one decoder: beam search, of which greedy decoding is width 1. It needs only a step function.
 
 N sequences are decoded together, each with K candidates. A candidate's score is its log-probability,
-with no reward for length, so a wide enough beam finds exactly the likeliest output.
+so a wide enough beam finds exactly the likeliest output. That is often too short, since every token costs
+something: with a length penalty, candidates are ranked by their score over a power of their length.
 """
 
 from collections.abc import Callable
@@ -17,9 +18,16 @@ class Choice(NamedTuple):
     """What the search saw and did at one step."""
 
     log_probabilities: np.ndarray  # (N, K, V)
-    totals: np.ndarray  # (N, K, V): the score of each way to go on; minus infinity where there is none
+    scores: np.ndarray  # (N, K): of the candidates before this step
+    finished: np.ndarray  # (N, K): likewise
     parents: np.ndarray  # (N, K)
     tokens: np.ndarray  # (N, K)
+
+    @property
+    def totals(self) -> np.ndarray:
+        """(N, K, V): the score of each way to go on; minus infinity where there is none."""
+        symbols = np.arange(self.log_probabilities.shape[-1])
+        return self.scores[..., None] + _unless_finished(self.log_probabilities, symbols, self.finished)
 
 
 class Found(NamedTuple):
@@ -48,6 +56,7 @@ def search(
     width: int = 1,
     forced: np.ndarray | None = None,
     watch: Callable[[Choice], None] | None = None,
+    length_penalty: float = 0.0,
 ) -> Found:
     """Decode each sequence to its `end` token or its limit (N,). `forced` (N, T) fixes tokens >= 0."""
     count, longest = len(limits), int(limits.max())
@@ -60,28 +69,25 @@ def search(
     for t in range(longest):
         moved = (rows * width + parents).ravel() if width > 1 and t > 0 else None
         log_p = step(tokens.ravel(), moved).reshape(count, width, -1)
-        symbols = np.arange(log_p.shape[-1])
-        gains = log_p
+        symbols, gains = _shortlist(log_p, width)  # each (N, K, at most K)
+        ways = np.arange(symbols.shape[-1])
         if forced is not None and t < forced.shape[1]:
             wanted = forced[:, t, None, None]
-            gains = np.where((wanted < 0) | (symbols == wanted), gains, -np.inf)
-        if finished.any():  # a finished candidate goes on in one way only, at no cost
-            gains = np.where(finished[..., None], np.where(symbols == 0, 0, -np.inf), gains)
-        totals = scores[..., None] + gains
-        flat = totals.reshape(count, -1)
-        picks = flat.argmax(axis=1)[:, None] if width == 1 else largest(flat, width)
-        parents, tokens, scores = (
-            picks // len(symbols),
-            (picks % len(symbols)).astype(np.int32),
-            flat[rows, picks],
-        )
-        finished = finished[rows, parents]
+            only = np.where(ways == 0, np.take_along_axis(log_p, wanted, axis=-1), -np.inf)
+            symbols, gains = np.where(wanted < 0, symbols, wanted), np.where(wanted < 0, gains, only)
+        totals = scores[..., None] + _unless_finished(gains, ways, finished)
+        ranks = (totals / (lengths + ~finished)[..., None] ** length_penalty).reshape(count, -1)
+        picks = np.zeros((count, 1), int) if width == 1 else largest(ranks, width)
+        parents, before = picks // len(ways), (scores, finished)
+        scores, finished = totals.reshape(count, -1)[rows, picks], finished[rows, parents]
+        tokens = np.where(finished, 0, symbols.reshape(count, -1)[rows, picks]).astype(np.int32)
         lengths = lengths[rows, parents] + ~finished
         finished = finished | (tokens == (-1 if end is None else end)) | (t + 1 >= limits)[:, None]
         trail.append((parents, tokens))
         if watch:
-            watch(Choice(log_p, totals, parents, tokens))
-        if finished[:, 0].all():  # scores only fall, so nothing can overtake a finished leader
+            watch(Choice(log_p, *before, parents, tokens))
+        # Scores only fall, so without a length penalty nothing can overtake a finished leader.
+        if (finished | (scores == -np.inf) if length_penalty else finished[:, 0]).all():
             break
 
     paths, candidates = [], np.arange(width)[None]
@@ -89,6 +95,26 @@ def search(
         paths.append(tokens[rows, candidates])
         candidates = parents[rows, candidates]
     return Found(np.stack(paths[::-1], axis=-1), lengths, scores)
+
+
+def _shortlist(log_p: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each candidate's likeliest symbols, with their log-probabilities: no other can enter the beam."""
+    left = log_p.reshape(-1, log_p.shape[-1])
+    left, rows = left.copy() if width > 1 else left, np.arange(len(left))
+    symbols: list[np.ndarray] = []
+    gains = []
+    for _ in range(min(width, left.shape[1])):  # a few passes of argmax are far quicker than a partition
+        if symbols:
+            left[rows, symbols[-1]] = -np.inf
+        symbols.append(left.argmax(axis=1))
+        gains.append(left[rows, symbols[-1]])
+    shape = (*log_p.shape[:2], -1)
+    return np.stack(symbols, axis=1).reshape(shape), np.stack(gains, axis=1).reshape(shape)
+
+
+def _unless_finished(gains: np.ndarray, ways: np.ndarray, finished: np.ndarray) -> np.ndarray:
+    """A finished candidate goes on in one way only, at no cost."""
+    return np.where(finished[..., None], np.where(ways == 0, 0, -np.inf), gains)
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from s2s.experiments import comparison, varying
 from s2s.experiments.charts import Chart, Series
 from s2s.experiments.comparison import Contender
 from s2s.experiments.evaluation import Evaluation, Group
+from s2s.runs.plan import watching
 from s2s.runs.run import Run
 from s2s.text import counted
 
@@ -32,7 +33,8 @@ def followed(runs: Sequence[Run]) -> str:
     """What curves were measured on. It can be a part of the held-out inputs; a final score is of all."""
     sizes = dict.fromkeys((run.points[-1].val_count, run.facts.held_out_count) for run in runs if run.points)
     each = (f"{some:,} of the " * (some < whole) + counted(whole, "held-out input") for some, whole in sizes)
-    return f"{', and '.join(each)}." if sizes else ""
+    greedy = any(watching(run.settings, run.facts)[1] < run.settings.beam for run in runs)
+    return f"{', and '.join(each)}{', without the beam' * greedy}." if sizes else ""
 
 
 def curves(run: Run) -> tuple[Chart, Chart]:

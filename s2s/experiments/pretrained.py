@@ -21,6 +21,7 @@ OTHER_TASKS = (
     "logic/teacher-forced",
     "addition/teacher-forced",
     "dates/attention",
+    "translate/attention",
 )
 NAMES = (
     *(f"reverse/{name}" for name, model in MODELS.items() if not model.own),

@@ -16,7 +16,7 @@ from s2s.runs.run import Arrays, Run
 
 
 def now(run: Run, data: Dataset | None, source: str) -> Picture:
-    truth = true_answers(run.settings.task_spec, data, source)
+    truth = true_answers(run.task, data, source)
     return picture.take(Decoder(run), source, next(iter(truth), None))
 
 

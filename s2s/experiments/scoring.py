@@ -13,11 +13,13 @@ from s2s.data import dataset, metrics
 from s2s.data.dataset import Answers, Dataset
 from s2s.data.insights import Failures
 from s2s.data.metrics import Marked
+from s2s.data.vocabulary import END, MARKS
 from s2s.engine.decoding import Decoder
 from s2s.engine.scorer import Scorer
 from s2s.experiments.cost import decoding_seconds
 from s2s.experiments.evaluation import Evaluation, Group, sequences_at, trained_range
 from s2s.runs.run import Run
+from s2s.text import counted, visible
 
 MOST_GROUPS = 10
 FAILURES_SHOWN, FAILURE_TOKENS = 6, 8000
@@ -138,7 +140,7 @@ def for_failures(run: Run, data: Dataset) -> Scoring[tuple[Failures, ...]]:
 
 
 def _evaluation(run: Run, pairs: Answers, rows: int | None, marked: list[Marked]) -> Evaluation:
-    task = run.settings.task_spec
+    task = run.task
     labels = [task.group(row.source) for row in marked]
     names = _group_names(labels)
     by_name: dict[int | str, list[Marked]] = {name: [] for name in names.values()}
@@ -150,7 +152,7 @@ def _evaluation(run: Run, pairs: Answers, rows: int | None, marked: list[Marked]
         groups,
         trained_range(run),
         metrics.score(marked),
-        _unknown(run, pairs),
+        (*_unknown(run, pairs), *_cut_off(run, marked)),
         run.facts.kind,
     )
 
@@ -177,8 +179,17 @@ def _group_names(labels: list[int | str]) -> dict[int | str, int | str]:
     return names
 
 
+def _cut_off(run: Run, marked: list[Marked]) -> tuple[str, ...]:
+    count = run.facts.target_vocabulary.marks * sum(row.tokens[-1] != MARKS[END] for row in marked)
+    return (f"Cut off at the cap, with no end token: {counted(count, 'answer')}.",) if count else ()
+
+
 def _unknown(run: Run, pairs: Answers) -> tuple[str, ...]:
-    task, notes = run.settings.task_spec, []
+    task, notes = run.task, []
+    if folded := sum(task.fold(source) != source for source in pairs):
+        notes.append(
+            f"Training had one letter case only, so {counted(folded, 'source')} had to be put in it."
+        )
     sides = {
         "source": (run.facts.source_vocabulary, map(task.source_tokens, pairs)),
         "target": (run.facts.target_vocabulary, (task.target_tokens(truth[0]) for truth in pairs.values())),
@@ -186,7 +197,9 @@ def _unknown(run: Run, pairs: Answers) -> tuple[str, ...]:
     for side, (vocabulary, token_rows) in sides.items():
         if affected := [unknown for tokens in token_rows if (unknown := vocabulary.unknown(tokens))]:
             symbols = list(dict.fromkeys(symbol for unknown in affected for symbol in unknown))
-            listed = " ".join(symbols[:20]) + (f" and {len(symbols) - 20:,} more" if symbols[20:] else "")
+            listed = " ".join(map(visible, symbols[:20])) + (
+                f" and {len(symbols) - 20:,} more" if symbols[20:] else ""
+            )
             rows = f"{len(affected):,} with {side} symbols never seen in training"
             notes.append(f"Scored with the rest: {rows} ({listed}).")
     return tuple(notes)

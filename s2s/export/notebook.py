@@ -84,7 +84,7 @@ def notebook(run: Run) -> dict[str, Any]:
             f"A notebook holds at most {MOST_PARAMETERS:,} weights, and this run has {run.parameters:,}: "
             "export it as a .py script."
         )
-    model, task = run.settings.architecture, run.settings.task_spec
+    model, task = run.settings.architecture, run.task
     attends = not model.own and 'name="source_weights"' in model.file.text
     variants = script.variants(run) | {"ATTENDS": attends}
     uses = [chosen(text, variants) for text in (LOAD, TRY, LOOK, TRAIN)]

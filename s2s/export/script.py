@@ -28,7 +28,7 @@ _FUTURE = re.compile(r"^from __future__ import [\w, ]+.*\n?", re.M)
 
 
 def variants(run: Run) -> dict[str, bool]:
-    settings, model, task = run.settings, run.settings.architecture, run.settings.task_spec
+    settings, model, task = run.settings, run.settings.architecture, run.task
     return {
         "HAS_MARKS": run.facts.target_vocabulary.marks,
         "GENERATED": task.generated,
@@ -49,7 +49,7 @@ def variants(run: Run) -> dict[str, bool]:
 
 
 def constants(run: Run) -> dict[str, Any]:
-    settings, facts, task = run.settings, run.facts, run.settings.task_spec
+    settings, facts, task = run.settings, run.facts, run.task
     architecture = dict(list(build_arguments(settings, facts).items())[3:])  # the vocabulary gives the rest
     for name in () if settings.architecture.own else ("steps", "longest_source", "longest_target"):
         architecture.pop(name, None)
@@ -120,7 +120,7 @@ def pieces(run: Run, groups: Sequence[Sequence[str]], uses: Sequence[str]) -> tu
 
     `uses` is more code that calls these. It comes back too, since a name gives way to a user's own.
     """
-    settings, task = run.settings, run.settings.task_spec
+    settings, task = run.settings, run.task
     template = chosen(source_of(TEMPLATE), variants(run))
     template = template.replace(" + CLOSED", " + 1" * run.facts.target_vocabulary.marks)
     values = constants(run)

@@ -7,6 +7,7 @@ Shapes: B batch, S source length, T target length, H hidden, V vocabulary, N hea
 """
 
 import math
+from functools import partial
 
 import keras
 import numpy as np
@@ -21,6 +22,7 @@ def build(
     layers=1,
     heads=4,
     positions="sines",
+    tied=False,
     longest_source=32,
     longest_target=32,
     dropout=0.0,
@@ -33,7 +35,8 @@ def build(
     rotary = positions == "rotary"
 
     places = places_of(source)  # (1, S, 1)
-    x = embed(source, places, source_symbols, hidden, positions, longest_source, "source")  # (B, S, H)
+    x = look_up(source, source_symbols, hidden, "source_tokens")  # (B, S, H)
+    x = placed(x, places, hidden, positions, longest_source, "source")
     x = keras.layers.Dropout(dropout)(x)
     for n in range(1, layers + 1):
         x = block(hidden, heads, rotary, dropout, f"encoder_{n}")([x, places, readable])
@@ -41,12 +44,19 @@ def build(
 
     places = places_of(fed)  # (1, T, 1)
     earlier = (ops.swapaxes(cached(places, "places"), 1, 2) <= places)[:, None]  # (1, 1, T, T): none ahead
-    x = embed(fed, places, fed_symbols, hidden, positions, longest_target, "fed")  # (B, T, H)
+    if tied:  # one vector for each token, both to read it and to score it (Press and Wolf, 2017)
+        table = keras.layers.ReversibleEmbedding(fed_symbols, hidden, name="fed_tokens")
+        x = ops.where(fed[:, :, None] >= 0, table(ops.maximum(fed, 0)), 0.0)  # (B, T, H)
+    else:
+        x = look_up(fed, fed_symbols, hidden, "fed_tokens")  # (B, T, H)
+    x = placed(x, places, hidden, positions, longest_target, "fed")
     x = keras.layers.Dropout(dropout)(x)
     for n in range(1, layers + 1):
         decoder = block(hidden, heads, rotary, dropout, f"decoder_{n}", reads_source=True)
         x = decoder([x, places, earlier, encoded, readable])
-    logits = keras.layers.Dense(target_symbols, name="scores")(norm("decoder_norm")(x))  # (B, T, V)
+    x = norm("decoder_norm")(x)
+    scores = partial(table, reverse=True) if tied else keras.layers.Dense(target_symbols, name="scores")
+    logits = scores(x)  # (B, T, V)
     return keras.Model((source, fed), logits, name="transformer")
 
 
@@ -94,9 +104,9 @@ def attention(hidden, heads, kind, rotary=False):
     return keras.Model([x, other, places, allowed], merged, name=f"{kind}_attention")
 
 
-def embed(ids, places, symbols, hidden, positions, longest, side):
+def placed(x, places, hidden, positions, longest, side):
     """Each token's vector (B, T, H), plus that of its place if `positions` gives it one."""
-    x = look_up(ids, symbols, hidden, f"{side}_tokens") * hidden**0.5  # scaled up, so as not to be drowned
+    x = x * hidden**0.5  # scaled up, so as not to be drowned
     if positions == "sines":
         return x + sines(places, hidden)
     if positions == "learned":  # a place beyond the longest in training has no vector

@@ -74,7 +74,7 @@ def read_pairs_file(path: Paths, **options: Any) -> Pairs:
 
 def load(path: Paths) -> tuple[bytes | Parallel, str]:
     """The content, and a name for it."""
-    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    paths: list[Any] = [path] if not isinstance(path, list | tuple) else list(path)
     if len(paths) not in (1, 2) or not all(isinstance(each, str | os.PathLike) for each in paths):
         raise Refusal("Give the path of one file of pairs, or of two: the sources and then the targets.")
     contents, names = [_bytes_of(each) for each in paths], [Path(each).name for each in paths]
@@ -106,7 +106,7 @@ def _check_options(
         raise Refusal("Choose exactly two columns: the source, then the target.")
     for split in splits:
         if split is not None and split not in get_args(Split):
-            raise Refusal(f"Text cannot be split into “{split}”; choose {' or '.join(get_args(Split))}.")
+            raise Refusal(f"Text cannot be split into “{split}”; choose one of {', '.join(get_args(Split))}.")
     for mark in marks:
         if mark is not None and not (isinstance(mark, str) and re.fullmatch(r"[^\r\n]{1,40}", mark)):
             raise Refusal("A separator is 1 to 40 characters on one line.")

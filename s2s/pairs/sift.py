@@ -65,6 +65,11 @@ def _too_wide(row: Row, width: int, separator: str | None) -> str:
     return f"{len(row.cells)} cells where {width} are expected; {fix}"
 
 
+def units(text: str, split: Split) -> list[str]:
+    """Characters, or what stands between spaces: how words are cut further is not known until training."""
+    return tokenise(text, split) if split == "characters" else text.split()
+
+
 def keep_within_limits(
     pairs: list[Pair], source_split: Split, target_split: Split, name: str
 ) -> tuple[list[Pair], list[LeftOut]]:
@@ -72,22 +77,22 @@ def keep_within_limits(
     source_symbols: set[str] = set()
     target_symbols: set[str] = set()
     for pair in pairs:
-        source, target = tokenise(pair.source, source_split), tokenise(pair.target, target_split)
+        source, target = units(pair.source, source_split), units(pair.target, target_split)
         if len(source) > limits.MAX_TOKENS:
             too_long.append(LeftOut(pair.line, _too_long("source", source, source_split)))
         elif len(target) > limits.MAX_TOKENS:
             too_long.append(LeftOut(pair.line, _too_long("target", target, target_split)))
         else:
             kept.append(pair)
-            source_symbols.update(source)
-            target_symbols.update(target)
+            source_symbols.update(pair.source if source_split == "subwords" else source)
+            target_symbols.update(pair.target if target_split == "subwords" else target)
             if len(source_symbols) > limits.MAX_VOCABULARY:
                 raise _too_many_symbols("source", source_split, name)
             if len(target_symbols) > limits.MAX_VOCABULARY:
                 raise _too_many_symbols("target", target_split, name)
     if len(too_long) > len(kept):
         first = too_long[0]
-        fix = "split that side into words, or " if "characters" in first.reason else ""
+        fix = "split that side into subwords, or " if "characters" in first.reason else ""
         raise Refusal(
             f"Most rows of {name} are too long (line {first.line}: {first.reason}); {fix}use shorter texts."
         )
@@ -95,11 +100,11 @@ def keep_within_limits(
 
 
 def _too_long(side: str, tokens: list[str], split: Split) -> str:
-    return f"the {side} has {len(tokens):,} {split} and the limit is {limits.MAX_TOKENS}"
+    return f"the {side} has {len(tokens):,} {split.removeprefix('sub')} and the limit is {limits.MAX_TOKENS}"
 
 
 def _too_many_symbols(side: str, split: Split, name: str) -> Refusal:
-    fix = "split that side into characters, or " if split == "words" else ""
+    fix = "split that side into subwords, or " if split == "words" else ""
     return Refusal(
         f"The {side}s of {name} have more than {limits.MAX_VOCABULARY:,} different {split}; "
         f"{fix}use fewer rows."

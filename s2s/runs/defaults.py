@@ -12,14 +12,11 @@ from s2s.config.recipes import RECIPES, Recipe
 from s2s.config.settings import SPECS, Settings, Spec, applies
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
-from s2s.runs.estimate import run_seconds
+from s2s.runs import fitted
 from s2s.tasks import TASKS
 from s2s.tasks.base import quoted
 
 RECIPE = Spec("Recipe", "A classic tutorial's settings.", "", choices=tuple(RECIPES))
-OWN_PAIRS_SECONDS = 200  # of training, by the estimate, that the default epochs aim for
-OWN_PAIRS_MOST_EPOCHS = 60
-ADDITIVE_CELLS = 2500  # source by target; additive attention keeps a vector for each, too much for sentences
 
 
 def read(given: Mapping[str, object]) -> dict[str, Any]:
@@ -47,9 +44,12 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
         dict(RECIPES[asked.pop("recipe")].settings) | asked if "recipe" in asked else asked
     )
     task = TASKS[chosen.get("task", SPECS["task"].default)]
-    model = MODELS[chosen.get("model", task.defaults.get("model", SPECS["model"].default))]
+    facts = None if task.generated else facts
+    usual = {"model": SPECS["model"].default, **task.defaults, **(fitted.to_data(facts) if facts else {})}
+    model = MODELS[chosen.get("model", usual["model"])]
     tuned: dict[str, Any] = {name: spec.default for name, spec in SPECS.items()}
     tuned |= {**model.defaults, **task.defaults, **model.by_task.get(task.name, {})}
+    tuned |= fitted.to_data(facts, model) if facts else {}
     values: dict[str, Any] = tuned | chosen | {"task": task.name, "model": model.name}
     if "min_length" not in chosen:
         values["min_length"] = 1 if task.trains_on_shorter else values["length"]
@@ -68,24 +68,7 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
         settings = replace(settings, learning_rate=float(f"{rate:.2g}"))
     if "examples" not in chosen and longer > 1:
         settings = replace(settings, examples=int(round(tuned["examples"] * math.sqrt(longer), -3)))
-    if (
-        "attention" not in chosen
-        and facts
-        and facts.source_lengths[1] * facts.longest_target > ADDITIVE_CELLS
-    ):
-        settings = replace(settings, attention="multiplicative")
-    if "epochs" not in chosen and facts and not task.generated:
-        settings = replace(settings, epochs=_affordable_epochs(settings, facts))
-    return settings
-
-
-def _affordable_epochs(settings: Settings, facts: Facts) -> int:
-    fitting = (
-        epochs
-        for epochs in range(OWN_PAIRS_MOST_EPOCHS, 1, -1)
-        if run_seconds(replace(settings, epochs=epochs), facts) <= OWN_PAIRS_SECONDS
-    )
-    return next(fitting, 1)
+    return fitted.to_time(settings, facts, chosen) if facts else settings
 
 
 def recipe_of(settings: Settings) -> Recipe | None:
@@ -102,7 +85,11 @@ def shortest_form(settings: Settings) -> dict[str, Any]:
         {"recipe": recipe.name} if recipe else {"task": settings.task, "model": settings.model}
     )
     if not settings.task_spec.generated:  # these defaults depend on the file
-        short |= {name: getattr(settings, name) for name in ("epochs", *settings.task_spec.options)}
+        short |= {
+            name: getattr(settings, name)
+            for name in (*fitted.NAMES, *settings.task_spec.options)
+            if applies(name, vars(settings))
+        }
     for name, value in settings.applied().items():
         if getattr(resolve(short), name) != value:
             short[name] = value

@@ -4,14 +4,18 @@ import math
 
 from s2s.config.settings import Settings
 from s2s.data.dataset import HELD_OUT_SHARE, MOST_HELD_OUT, Facts
+from s2s.runs.plan import WATCHED_TOKENS, watching
 
 COMPILE_SECONDS = 2.0
+MANY_SYMBOLS = 200
 
 
 def step_seconds(
     settings: Settings, source_tokens: float, target_tokens: float, vocabulary: int = 10
 ) -> float:
     model, hidden = settings.architecture, settings.hidden
+    if "heads" in model.options and vocabulary > MANY_SYMBOLS:
+        return _transformer_step_seconds(settings, source_tokens, target_tokens, vocabulary)
     ways = 2 if settings.bidirectional or model.two_way else 1
     positions = source_tokens * ways + (0 if model.link == "position" else target_tokens)
     width = settings.embedding_size if settings.input == "embedding" else vocabulary
@@ -25,6 +29,15 @@ def step_seconds(
     return (microseconds * max(settings.batch_size, 8) / 32 + 0.01 * products * (1 + ways)) / 1e6
 
 
+def _transformer_step_seconds(settings: Settings, source: float, target: float, vocabulary: int) -> float:
+    """On real text nearly all of its time goes on products, so they are counted."""
+    hidden, layers = settings.hidden, settings.layers
+    products = hidden * (layers * 10 * hidden * (source + target) + target * vocabulary)
+    products += 2 * layers * hidden * (source**2 + source * target + target**2)
+    weights = hidden * (layers * 20 * hidden + (3 - settings.tied) * vocabulary)
+    return 7e-11 * products * max(settings.batch_size, 8) + 3e-9 * weights
+
+
 def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
     """Training and scoring, without compiling. `facts` are needed for the user's own pairs."""
     count = facts.training_count if facts else settings.examples - settings.examples // HELD_OUT_SHARE
@@ -32,8 +45,9 @@ def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
     if not settings.task_spec.same_length:  # the end token, and padding
         source, target = 1.2 * source + 1, 1.2 * target + 1
     step = step_seconds(settings, source, target, _symbols(facts)[1])
-    scored = max(30, settings.epochs + 10) * min(1000, count / 4, 10_000 / target)
-    scoring = scored * (1 + settings.beam // 2 / 2) / max(settings.batch_size, 8)
+    tokens, beam = watching(settings, facts) if facts else (WATCHED_TOKENS, settings.beam)
+    scored = max(30, settings.epochs + 10) * min(1000, count / 4, tokens / target)
+    scoring = scored * (1 + beam // 2 / 2) / max(settings.batch_size, 8)
     return step * (settings.epochs * math.ceil(count / settings.batch_size) + scoring)
 
 

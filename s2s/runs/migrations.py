@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from s2s.runs.run import Arrays, Run, Tally, Weights
+from s2s.tasks.own_pairs import OwnPairs, Spelling
+from s2s.text import case_of
 
 VERSION = 2
 
@@ -38,6 +40,9 @@ def record(run: Any, version: int) -> None:
         run["tally"] = run["tally"] and Tally(*run["tally"])
         for layer in run["layers"]:
             layer["name"] = _renamed(layer["name"], run["settings"]["model"])
+        if run["settings"]["task"] == OwnPairs.name:
+            case = case_of(run["facts"]["source_vocabulary"]["symbols"])
+            run["facts"]["spelling"] = Spelling("", "", case, verbatim=True)
 
 
 def arrays(stored: Arrays, run: Run, version: int) -> Arrays:

@@ -1,21 +1,23 @@
 """Joining settings and runs to the user's pairs, the same way for the page, the command line and Python."""
 
-import contextlib
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from s2s.config.settings import Settings
 from s2s.data import dataset
 from s2s.data.dataset import Answers, Dataset
 from s2s.errors import Refusal
-from s2s.pairs import OPTIONS, Pairs, read_pairs_file
+from s2s.pairs import OPTIONS, Pairs, read_pairs_file, readings_to_try
+from s2s.pairs.read import Paths
 from s2s.runs.defaults import read, resolve
 from s2s.runs.run import Run
 from s2s.tasks import OwnPairs
+from s2s.text import counted
 
-PairsGiven = str | os.PathLike[str] | Pairs
+PairsGiven = Paths | Pairs
 READING = OPTIONS
 SPLITS = OwnPairs.options
 
@@ -23,9 +25,16 @@ SPLITS = OwnPairs.options
 def pairs_of(given: PairsGiven, options: Mapping[str, Any]) -> Pairs:
     if isinstance(given, Pairs):
         return given
-    if not isinstance(given, str | os.PathLike):
-        raise Refusal("Give the pairs as the path of a CSV, TSV, text or xlsx file.")
-    return read_pairs_file(os.fspath(given), **{name: options.get(name) for name in (*READING, *SPLITS)})
+    return read_pairs_file(given, **{name: options.get(name) for name in (*READING, *SPLITS)})
+
+
+def validation_of(given: PairsGiven, options: Mapping[str, Any]) -> Pairs:
+    """It may have been saved another way than the training file, for which the options were chosen."""
+    encodings = ("utf-8", options["encoding"], None) if options.get("encoding") else (None,)
+    for separator, encoding in product(dict.fromkeys((options.get("separator"), None)), encodings):
+        with suppress(Refusal):
+            return pairs_of(given, {**options, "encoding": encoding, "separator": separator})
+    return pairs_of(given, options)  # for its refusal
 
 
 def splits_of(split: Pairs | Settings) -> dict[str, Any]:
@@ -48,7 +57,11 @@ def settle(
         )
     pairs = pairs_of(data, {**given, **asked})
     asked = splits_of(pairs) | asked | {"task": OwnPairs.name}
-    examples = _dataset(resolve(asked), pairs, validation, given)
+    settings = resolve(asked, strict=False)  # the default model is not known yet
+    if settings.vocabulary_size and "subwords" not in splits_of(settings).values():
+        raise Refusal("Neither side is split into subwords, so leave out the vocabulary size.")
+    second = None if validation is None else validation_of(validation, {**given, **splits_of(settings)})
+    examples = dataset.from_pairs(settings, pairs, second)
     return resolve(asked, examples.facts), examples
 
 
@@ -56,36 +69,52 @@ def for_run(run: Run, data: PairsGiven, validation: PairsGiven | None, reading: 
     """The examples that this run was trained on, read again from their files."""
     if run.settings.task_spec.generated:
         raise Refusal(f"This run was trained on the {run.settings.task} task, not on a file of pairs.")
-    if run.facts.reading:  # else, or if they have been saved in another layout since, read them afresh
-        with contextlib.suppress(Refusal):
-            return _same_examples(run, data, validation, run.facts.reading._asdict())
-    return _same_examples(run, data, validation, reading)
+    return find_examples(run, data, validation, reading)[0]
 
 
-def _same_examples(
+def find_examples(
     run: Run, data: PairsGiven, validation: PairsGiven | None, reading: Mapping[str, Any]
-) -> Dataset:
-    pairs = pairs_of(data, {**reading, **splits_of(run.settings)})
-    examples = _dataset(run.settings, pairs, validation, reading)
-    if examples.facts.digest != run.facts.digest:
-        raise Refusal(
-            f"{pairs.name} does not give the examples that this run was trained on: it needs the same file, "
-            "the same columns, and the same validation file if it had one."
-        )
-    return replace(examples, facts=run.facts)
+) -> tuple[Dataset, Pairs]:
+    """Under whichever reading of the files gives them, with the training file as it was then read."""
+    name = ""
+    for pairs in _readings(run, data, reading):
+        name = pairs.name
+        if dataset.file_digest(pairs) != run.facts.file_digest:
+            continue
+        for second in [None] if validation is None else _readings(run, validation, reading):
+            with suppress(Refusal):
+                examples = dataset.from_pairs(run.settings, pairs, second, run.facts.spelling)
+                if examples.facts.digest == run.facts.digest:
+                    return replace(examples, facts=run.facts), pairs
+    raise Refusal(
+        f"{name} does not give the examples that this run was trained on: it needs the same file, "
+        "the same columns, and the same validation file if it had one."
+    )
+
+
+def _readings(run: Run, given: PairsGiven, reading: Mapping[str, Any]) -> Iterator[Pairs]:
+    """First as the run read its file; but it may have been saved in another layout since."""
+    if isinstance(given, Pairs):
+        yield given
+        return
+    splits = splits_of(run.settings)
+    if run.facts.reading:
+        with suppress(Refusal):
+            yield pairs_of(given, run.facts.reading._asdict() | splits)
+    yield from readings_to_try(given, {name: reading.get(name) for name in (*READING, "name")} | splits)
 
 
 def held_out_part(
     run: Run, known: Dataset | None, data: PairsGiven, reading: Mapping[str, Any]
 ) -> tuple[Answers, tuple[str, ...]]:
     """A test file's pairs, less those that the run is known to have trained on, with notes that say so."""
-    task = run.settings.task_spec
+    task = run.task
     pairs = pairs_of(data, {**reading, **({} if task.generated else splits_of(run.settings))})
     notes = [*map(str, pairs.left_out), *pairs.notes]
     targets = [task.parse_target(target) for target in pairs.targets]
     answers = dataset.gather(map(task.parse, pairs.sources), targets)
     if known:
-        unseen = {source: truth for source, truth in answers.items() if source not in known.trained}
+        unseen = {source: truth for source, truth in answers.items() if not known.trains_on(source)}
     elif dataset.file_digest(pairs) == run.facts.file_digest:
         split = not run.facts.validated
         unseen = {s: truth for s, truth in answers.items() if split and dataset.is_held_out(task, s)}
@@ -98,13 +127,10 @@ def held_out_part(
         raise Refusal(
             f"The run trained on every source in {pairs.name}, so a score on it would only flatter."
         )
+    if repeats := len(pairs.sources) - len(answers):
+        notes.append(
+            f"A repeated source is scored once, against all its targets ({counted(repeats, 'row')})."
+        )
     if len(unseen) < len(answers):
         notes.append(f"{len(answers) - len(unseen):,} sources that the run trained on are not scored.")
     return unseen, tuple(notes)
-
-
-def _dataset(
-    settings: Settings, pairs: Pairs, validation: PairsGiven | None, reading: Mapping[str, Any]
-) -> Dataset:
-    second = None if validation is None else pairs_of(validation, {**reading, **splits_of(settings)})
-    return dataset.from_pairs(settings, pairs, second)

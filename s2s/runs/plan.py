@@ -5,11 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from s2s.config.settings import Settings
+from s2s.data.dataset import Facts
 from s2s.runs.run import Run
 
 LEAST_POINTS = 20
 FIRST_POINT = 5  # an early point, so that a curve starts near chance and a slow run shows life
 EARLY_EPOCHS, EARLY_POINTS = 3, 4  # most of the change comes early, so look more often there
+WATCHED_TOKENS, ROUGH_TOKENS = 10_000, 3_000
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.4
 LENGTH_QUANTILES = (0.3, 0.55, 0.8, 0.96, 1.0)
@@ -24,6 +27,15 @@ def next_point(run: Run) -> int:
     marks = (math.ceil(size * (number + 1) / points) for number in range(points))
     step = epoch * size + next(mark for mark in marks if mark > within)
     return min(step, FIRST_POINT) if run.step < FIRST_POINT else step
+
+
+def watching(settings: Settings, facts: Facts) -> tuple[int, int]:
+    """About how many held-out tokens are decoded at each point, and with what beam.
+
+    Sentences are slow to decode, so they get a rougher look unless the points decide something.
+    """
+    rough = facts.kind == "sentences" and not (settings.keep_best or settings.patience)
+    return (ROUGH_TOKENS, 1) if rough else (WATCHED_TOKENS, settings.beam)
 
 
 def rates(run: Run, count: int) -> np.ndarray:

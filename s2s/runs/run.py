@@ -1,6 +1,7 @@
 """A run is plain data: everything needed to predict, to draw its curves and to go on training."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -11,7 +12,9 @@ from s2s.config.settings import SPECS, Settings
 from s2s.data.dataset import Facts
 from s2s.data.metrics import Score
 from s2s.data.picture import Picture
+from s2s.data.vocabulary import END, MARKS
 from s2s.errors import Refusal
+from s2s.tasks import Task
 
 Weights = dict[str, np.ndarray]
 Ending = Literal["", "finished", "early", "stopped", "diverged"]
@@ -105,6 +108,10 @@ class Run:
     arrays: Arrays = field(default=Arrays({}), repr=False)
 
     @property
+    def task(self) -> Task:
+        return self.facts.task(self.settings)
+
+    @property
     def step(self) -> int:
         return sum(segment.done for segment in self.segments)
 
@@ -169,6 +176,10 @@ class Run:
             f"({self.settings.learning_rate:g}) or clip the gradients."
         )
 
+    def written(self, tokens: Sequence[str]) -> str:
+        """The text of a frame's answer."""
+        return self.task.join([token for token in tokens if token != MARKS[END]])
+
     def epochs_to(self, exact_match: float) -> float | None:
         return next((point.epoch for point in self.points if point.val_exact_match >= exact_match), None)
 
@@ -189,7 +200,7 @@ class Run:
         return replace(self, points=(), frames=(), best_step=0, arrays=Arrays(self.weights))
 
     def without_pairs(self) -> "Run":
-        """Safe to hand to someone else: nothing of the user's own pairs but the vocabularies."""
+        """Safe to hand to someone else: nothing of the user's own pairs but the vocabularies and subwords."""
         return (
             self if self.settings.task_spec.generated else replace(self, examples=(), frames=(), watched="")
         )

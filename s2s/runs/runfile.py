@@ -159,7 +159,8 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
         and len(shapes) == len(weights) + len(best) + ("moments" in shapes),
         "its vocabularies do not fit its task": all(
             each.symbols and each.marks != settings.task_spec.same_length for each in vocabularies
-        ),
+        )
+        and (settings.task_spec.generated or (facts.spelling is not None and None not in facts.spelling)),
         "its description of the data is impossible": facts.training_count > 0
         and 0 < facts.longest_target <= MOST_TOKENS
         and all(0 < tokens <= MOST_TOKENS for tokens in facts.mean_tokens),

@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Sequence
 
+from s2s.data.dataset import FEW_HELD_OUT, Facts
 from s2s.data.insights import Answer
 from s2s.data.measures import TOKEN_ACCURACY, tabled
 from s2s.runs.defaults import recipe_of, shortest_form
 from s2s.runs.own_code import is_own
 from s2s.runs.run import Run
-from s2s.text import counted
+from s2s.text import MAX_TOKENS, counted
 
-FEW_HELD_OUT = 100
 LENGTH_IS_GIVEN = "The length is given: the model writes as many digits as it reads."
 
 
@@ -40,18 +40,20 @@ def too_few_held_out(count: int) -> str:
 
 def cautions(run: Run) -> list[str]:
     """What a reader must know so as not to misread the score."""
-    notes = []
+    notes = about_data(run.facts)
     if run.best_step and run.ending in ("finished", "early"):
         notes.append(
             f"It keeps the weights of epoch {run.best_step // run.steps_per_epoch}. That epoch was chosen on "
             "the held-out inputs, so fresh ones may score a little lower."
         )
     if run.settings.beam > 1:
-        notes.append(f"Its answers and held-out scores use a beam of {run.settings.beam}.")
+        notes.append(f"Its answers and final scores use a beam of {run.settings.beam}.")
     if run.facts.held_out_count < FEW_HELD_OUT:
         notes.append(too_few_held_out(run.facts.held_out_count))
         if not run.facts.validated:
-            notes.append("Among so few inputs, a model may memorise and not learn the rule.")
+            notes.append(
+                "So few pairs can show that a model memorises, but hardly whether it learns the rule."
+            )
     if run.settings.task_spec.same_length:
         notes.append(LENGTH_IS_GIVEN)
     elif TOKEN_ACCURACY in run.facts.measures:
@@ -72,16 +74,39 @@ def beside_published(run: Run) -> list[tuple[str, str, str]]:
     return rows
 
 
-def never_seen(tokens: Sequence[str]) -> str:
-    return "Never seen in training, so read as blanks: " + " ".join(t.replace(" ", "␣") for t in tokens)
-
-
-def remarks(answer: Answer) -> list[str]:
+def about_data(facts: Facts) -> list[str]:
+    """What became of the user's pairs, beyond what reading them reported."""
     notes = []
-    if answer.unknown:
-        notes.append(never_seen(answer.unknown))
-    if answer.cut_short:
-        notes.append(f"It wrote no end token, and was cut off at the cap of {len(answer.tokens)} tokens.")
+    if facts.shared_count:
+        notes.append(
+            f"{counted(facts.shared_count, 'validation source')} came in the training file too (case, "
+            "spacing and punctuation aside), and those training pairs are set aside."
+        )
+    if facts.too_long_count:
+        notes.append(
+            f"Left out for having over {MAX_TOKENS} tokens: {counted(facts.too_long_count, 'pair')}."
+        )
+    return notes
+
+
+def never_seen(tokens: Sequence[str]) -> str:
+    return "Never seen in training, so read as blanks: " + " ".join(t.strip() or "␣" for t in tokens)
+
+
+def remarks(*answers: Answer) -> list[str]:
+    """What to know about these answers, each thing said once."""
+    notes, several = [], len(answers) > 1
+    if folded := [answer.folded for answer in answers if answer.folded]:
+        case = "lower" if folded[0] == folded[0].lower() else "upper"
+        which = f"{len(folded):,} of the inputs" if several else "the input"
+        notes.append(f"It was trained on {case} case only, so it read {which} in {case} case.")
+    if unknown := dict.fromkeys(token for answer in answers for token in answer.unknown):
+        notes.append(never_seen([*unknown]))
+    if cut := [answer for answer in answers if answer.cut_short]:
+        which = f"For {len(cut):,} of the inputs it" if several else "It"
+        notes.append(
+            f"{which} wrote no end token, and was cut off at the cap of {len(cut[0].tokens)} tokens."
+        )
     return notes
 
 

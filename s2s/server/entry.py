@@ -46,7 +46,8 @@ class Entry(Record):
         """What was typed if it suits this run's task, or else something that does."""
         task, run = self.settings.task_spec, self.run
         with contextlib.suppress(Refusal):
-            tokens = task.source_tokens(task.parse_all(typed)[0])
+            source = task.parse_all(typed)[0]
+            tokens = run.task.source_tokens(source) if run else [source]
             unknown = run.facts.source_vocabulary.unknown(tokens) if run else ()
             if (typed == task.example or typed not in EXAMPLES) and len(unknown) < len(set(tokens)) / 2:
                 return typed

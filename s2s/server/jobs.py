@@ -1,11 +1,11 @@
 """What the workers do. Only they import this, since it loads TensorFlow."""
 
-import contextlib
 import math
 import pickle
 from dataclasses import replace
 from functools import lru_cache, partial
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 from s2s.config.settings import Settings
@@ -25,6 +25,7 @@ from s2s.server.entry import NO_PAIRS, PairsFile
 from s2s.server.preview import Preview
 from s2s.server.scheduler import Unfinished
 from s2s.tasks import OwnPairs
+from s2s.tasks.own_pairs import Spelling
 
 SLICE_SECONDS = 0.12
 SLICE_SECONDS_FOR_A_MILLION_PARAMETERS = 0.3  # a large run costs more to hand over
@@ -63,7 +64,7 @@ def train(
 
     Its pictures are of `source`, if there is one.
     """
-    data = _needed(settings, file)
+    data = _needed(settings, file, run)
     examples = _to_train_on(data)
     if run is None:
         run = trainer.begin(settings, examples)
@@ -74,12 +75,12 @@ def train(
 
 
 def stop(run: Run, file: PairsFile | None) -> Run | Unfinished:
-    data = _needed(run.settings, file)
+    data = _needed(run.settings, file, run)
     return _with_final_score(progress.stop(run, _to_train_on(data)), data)
 
 
 def look(run: Run, file: PairsFile | None, name: str, *arguments: Any) -> Any:
-    return LOOKS[name](run, _examples(run.settings, file), *arguments)  # type: ignore[operator]
+    return LOOKS[name](run, _examples(run.settings, file, run), *arguments)  # type: ignore[operator]
 
 
 def untrained(settings: Settings, file: PairsFile | None, source: str) -> Run:
@@ -87,16 +88,16 @@ def untrained(settings: Settings, file: PairsFile | None, source: str) -> Run:
 
 
 def failures(run: Run, file: PairsFile | None) -> Any:
-    return _slice(scoring.for_failures(run, _needed(run.settings, file)))
+    return _slice(scoring.for_failures(run, _needed(run.settings, file, run)))
 
 
 def without_heads(run: Run, file: PairsFile | None, off: tuple[Head, ...]) -> metrics.Score | Unfinished:
-    sets = [TestSet(_needed(run.settings, file).sample(*ABLATION_SAMPLE), metrics.score)]
+    sets = [TestSet(_needed(run.settings, file, run).sample(*ABLATION_SAMPLE), metrics.score)]
     return _slice(Scoring(heads.without(run, off), sets, itemgetter(0), beam=1))
 
 
 def on_held_out(run: Run, file: PairsFile | None, rows: int | None) -> Evaluation | Unfinished:
-    return _slice(scoring.for_pairs(run, _needed(run.settings, file).sample(), rows=rows))
+    return _slice(scoring.for_pairs(run, _needed(run.settings, file, run).sample(), rows=rows))
 
 
 def at_lengths(run: Run, lengths: tuple[int, ...], count: int | None, rows: int | None) -> Any:
@@ -110,26 +111,22 @@ def go_on(state: bytes) -> Any:
 def preview(file: PairsFile) -> Preview:
     pairs = _read(file)
     shown = replace(pairs, sources=pairs.sources[:PREVIEW_ROWS], targets=pairs.targets[:PREVIEW_ROWS])
-    seen = Preview(shown, len(pairs.sources), describe(pairs), None)
     try:
-        return seen._replace(facts=_from_file(file).facts)
+        facts = _from_file(file, 0, None).facts
     except Refusal as refusal:
-        return seen._replace(error=str(refusal))
+        return Preview(shown, len(pairs.sources), describe(pairs), None, str(refusal))
+    task = facts.task(Settings(OwnPairs.name, **own_data.splits_of(pairs)))
+    return Preview(
+        shown, len(pairs.sources), describe(pairs, (task.source_tokens, task.target_tokens)), facts
+    )
 
 
 def check_pairs(run: Run, file: PairsFile) -> PairsFile:
     """The file, with the options under which it gives this run's examples."""
     splits = own_data.splits_of(run.settings)
-
-    def checked(options: dict[str, Any]) -> PairsFile:
-        read = file.read_with(options | splits)
-        own_data.for_run(run, _read(read), _validation(read), {})
-        return read
-
-    if run.facts.reading:
-        with contextlib.suppress(Refusal):  # the pairs may have been saved in another layout since
-            return checked(run.facts.reading._asdict())
-    return checked(dict(file.options))
+    second = _validation(file, splits)
+    _, pairs = own_data.find_examples(run, _present(file), second, {**dict(file.options), "name": file.name})
+    return file.read_with(pairs.reading._asdict() | splits)
 
 
 def check_weights(run: Run) -> None:
@@ -165,33 +162,41 @@ def _scored(run: Run, scores: list[metrics.Score]) -> Run:
     return replace(run, score=scores[0])
 
 
-@lru_cache(maxsize=2)
-def _read(file: PairsFile) -> Pairs:
+def _present(file: PairsFile) -> Path:
     if not file.path.exists():
         raise Refusal(f"{file.name} is not on the server any more: upload it again.")
-    return read_pairs_file(file.path, name=file.name, **dict(file.options))
+    return file.path
+
+
+@lru_cache(maxsize=2)
+def _read(file: PairsFile) -> Pairs:
+    return read_pairs_file(_present(file), name=file.name, **dict(file.options))
 
 
 @lru_cache(maxsize=32)
-def _from_file(file: PairsFile) -> Dataset:
+def _from_file(file: PairsFile, vocabulary_size: int, earlier: Spelling | None) -> Dataset:
     pairs = _read(file)
-    return dataset.from_pairs(Settings(OwnPairs.name, **own_data.splits_of(pairs)), pairs, _validation(file))
+    splits = own_data.splits_of(pairs)
+    settings = Settings(OwnPairs.name, vocabulary_size=vocabulary_size, **splits)
+    return dataset.from_pairs(settings, pairs, _validation(file, splits), earlier)
 
 
-def _validation(file: PairsFile) -> Pairs | None:
+def _validation(file: PairsFile, splits: dict[str, Any]) -> Pairs | None:
     """It has a reading of its own, but is split into tokens as the training pairs are."""
-    if not (second := file.validation):
-        return None
-    return _read(second.read_with(dict(second.options) | own_data.splits_of(_read(file))))
+    return _read(second.read_with(dict(second.options) | splits)) if (second := file.validation) else None
 
 
-def _examples(settings: Settings, file: PairsFile | None) -> Dataset | None:
+def _examples(settings: Settings, file: PairsFile | None, run: Run | None = None) -> Dataset | None:
     if settings.task_spec.generated:
         return dataset.generate(settings)
-    return _from_file(file) if file else None
+    if not file:
+        return None
+    # Today's runs share the examples that their first step had; one of version 1 keeps its own split.
+    earlier = run and run.facts.spelling
+    return _from_file(file, settings.vocabulary_size, earlier if earlier and earlier.verbatim else None)
 
 
-def _needed(settings: Settings, file: PairsFile | None) -> Dataset:
-    if not (data := _examples(settings, file)):
+def _needed(settings: Settings, file: PairsFile | None, run: Run | None = None) -> Dataset:
+    if not (data := _examples(settings, file, run)):
         raise Refusal(NO_PAIRS)
     return data

@@ -184,7 +184,7 @@ def trained(entry: Entry) -> Run:
 
 
 def _look_seconds(entry: Entry, sources: Sequence[str], beam: int) -> float:
-    tokens = max(len(entry.settings.task_spec.source_tokens(source)) for source in sources)
+    tokens = max(len(trained(entry).task.source_tokens(source)) for source in sources)
     return decoding_seconds(entry.settings, trained(entry).facts, len(sources), tokens, beam)
 
 

@@ -8,8 +8,9 @@ from s2s.tasks.logic import Logic
 from s2s.tasks.own_pairs import OwnPairs
 from s2s.tasks.reverse import Reverse
 from s2s.tasks.sort import Sort
+from s2s.tasks.translate import Translate
 
 TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Reverse, Copy, Sort, Logic, Addition, Dates, OwnPairs)
+    task.name: task for task in (Reverse, Copy, Sort, Logic, Addition, Dates, Translate, OwnPairs)
 }
 EXAMPLES = tuple(task.example for task in TASKS.values() if task.generated)

@@ -60,6 +60,10 @@ class Task:
         """Sources with one key fall on one side of the split."""
         return source
 
+    def fold(self, source: str) -> str:
+        """In the letter case that the model reads."""
+        return source
+
     def group(self, source: str) -> int | str:
         return len(self.source_tokens(source))
 

@@ -8,6 +8,7 @@ from s2s.data.metrics import Marked
 from s2s.data.vocabulary import MARKS
 from s2s.runs.run import Run
 from s2s.text import letters, visible
+from s2s.views import sentences
 from s2s.views.controls import button
 from s2s.views.markup import table, tag
 
@@ -55,7 +56,9 @@ def prediction(tokens: Sequence[str], hits: Sequence[bool]) -> Markup:
 
 def answers_table(run: Run, rows: Sequence[Marked], run_id: str = "") -> Markup:
     """Long rows of digits are set in tens, so that the expected and the predicted line up."""
-    task = run.settings.task_spec
+    if run.facts.kind == "sentences":
+        return sentences.cards(rows, run_id)
+    task = run.task
     in_tens = task.same_length and any(len(row.hits) > 10 for row in rows)
     cells = [
         (

@@ -5,12 +5,12 @@ from textwrap import shorten
 
 from markupsafe import Markup
 
-from s2s.data.measures import HOLDS, Measure, tabled
+from s2s.data.measures import BLEU, HOLDS, Measure, tabled
 from s2s.data.metrics import Score
 from s2s.experiments.charts import COLOURS
 from s2s.experiments.plots import Tested, group_of, labels, measures_of, position_chart, score_charts
 from s2s.runs.summary import LENGTH_IS_GIVEN
-from s2s.views import svg
+from s2s.views import sentences, svg
 from s2s.views.answers import LONG_ROW, answers_table
 from s2s.views.markup import columns, join, note, section, table, tag, with_small_range
 
@@ -87,6 +87,8 @@ def _cell(score: Score | None, measure: Measure) -> Markup:
 
 
 def closer_look(tested: Sequence[Tested], label: str) -> Markup:
+    if measures_of(tested)[0] == BLEU:
+        return _closer_at_sentences(tested, label)
     parts = [svg.draw(position_chart(tested, label))]
     for each in tested:
         if group := group_of(each, label):
@@ -95,3 +97,10 @@ def closer_look(tested: Sequence[Tested], label: str) -> Markup:
             title = f"{each.name}: {wrong:,} of {group.score.count:,} wrong"
             parts.append(section(title, answers_table(each.run, rows, each.id)))
     return columns(*parts, wide=True)
+
+
+def _closer_at_sentences(tested: Sequence[Tested], label: str) -> Markup:
+    """After one word more or less every position is off, so accuracy by position would say nothing."""
+    groups = [(each, group) for each in tested if (group := group_of(each, label))]
+    lists = (section(each.name, sentences.cards(group.rows[:4], each.id)) for each, group in groups)
+    return columns(sentences.worked_out(groups[0][1].rows[0]), *lists, wide=True)

@@ -2,10 +2,12 @@
 
 from markupsafe import Markup
 
-from s2s.runs.summary import FEW_HELD_OUT, too_few_held_out
+from s2s.data.dataset import FEW_HELD_OUT
+from s2s.runs.summary import about_data, too_few_held_out
 from s2s.server.preview import Preview
 from s2s.text import counted
-from s2s.views.markup import columns, note, section, table, tag
+from s2s.views import sentences
+from s2s.views.markup import columns, join, note, section, table, tag
 from s2s.views.reading import without_flags
 
 LEFT_OUT_SHOWN = 200
@@ -43,7 +45,8 @@ def preview(seen: Preview) -> Markup:
         listed = table([("Line", "Why"), *((row.line, row.reason) for row in left_out[:LEFT_OUT_SHOWN])])
         more = note("`s2s pairs` lists them all.") if left_out[LEFT_OUT_SHOWN:] else ""
         parts.append(section(f"Rows left out: {len(left_out):,}", tag("div.short", listed), more))
-    return columns(*parts)
+    pieces = sentences.cut_up(seen.facts, pairs.sources[0], pairs.targets[0]) if seen.facts else ""
+    return join(columns(*parts), pieces)
 
 
 def _split(seen: Preview) -> list[str]:
@@ -52,13 +55,13 @@ def _split(seen: Preview) -> list[str]:
     symbols = facts.source_vocabulary.symbols + facts.target_vocabulary.symbols
     beyond_ascii = any(len(symbol) == 1 and not symbol.isascii() for symbol in symbols)
     sources = counted(facts.held_out_count, "different source")
-    others, validated = seen.total - facts.training_count, facts.validated
+    others, validated = seen.total - facts.training_count - facts.too_long_count, facts.validated
     return [
         f"Pairs for training: {facts.training_count:,}.",
         f"Held out: the validation file's {sources}."
         if validated
         else f"Held out: {others:,}, of {sources}.",
-        f"Set aside, since it has their sources too: {counted(others, 'pair')}." * bool(validated and others),
         too_few_held_out(facts.held_out_count) * (facts.held_out_count < FEW_HELD_OUT),
+        *about_data(facts),
         "An accent or a jamo is a character of its own." * beyond_ascii,
     ]

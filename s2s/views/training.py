@@ -11,7 +11,7 @@ from s2s.experiments.plots import curves
 from s2s.runs import summary
 from s2s.runs.defaults import recipe_of
 from s2s.runs.run import Frame, Run
-from s2s.views import svg
+from s2s.views import sentences, svg
 from s2s.views.answers import chips, judgement, prediction
 from s2s.views.markup import columns, join, note, section, table, tag
 
@@ -41,8 +41,11 @@ def live(run: Run, run_id: str = "") -> Markup:
 
 
 def examples(run: Run, frame: Frame, run_id: str = "") -> Markup:
-    task, cards = run.settings.task_spec, []
+    task, cards = run.task, []
     for (source, target), tokens in zip(run.examples, frame.answers, strict=True):
+        if run.facts.kind == "sentences":
+            cards.append(sentences.card(source, run.written(tokens), tokens, target, run_id))
+            continue
         expected = [*task.target_tokens(target), *MARKS[-1:] * run.facts.target_vocabulary.marks]
         hits = token_hits(tokens, expected)
         truth = "" if all(hits) or task.same_length else tag("span.note", f"not {target}")
@@ -68,7 +71,8 @@ def details(run: Run) -> Markup:
         figures = summary.beside_published(run)
         compared = table([("", "Published", "Measured"), *figures]) if figures else ""
         parts.insert(0, section(f"Recipe: {recipe.name}", compared, note(*recipe.departures)))
-    return join(note(*summary.cautions(run)), columns(*parts))
+    pieces = sentences.cut_up(run.facts, *run.examples[0]) if run.examples else ""
+    return join(note(*summary.cautions(run)), columns(*parts), pieces)
 
 
 def as_fed(run: Run, source: str, target: str) -> Markup:
@@ -111,6 +115,8 @@ def token_rows(rows: Sequence[tuple[str, Markup]]) -> Markup:
 def answer_cell(answer: Answer, run_id: str) -> Markup:
     if not (marked := answer.marked):
         return tag("span.text", answer.predicted or "(nothing)")
+    if marked.overlap:
+        return tag("span", sentences.differences(answer.predicted, marked.expected)[0])
     verdict = judgement(marked.hits, run_id, answer.source)
     return tag("span", prediction(answer.tokens, marked.hits), " ", verdict, data_text=answer.predicted)
 
@@ -126,6 +132,4 @@ def tried(run: Run, answers: Sequence[Answer], run_id: str) -> Markup:
         for answer in answers
     ]
     heading = ("Input", f"Predicted at epoch {run.answering_epoch:.3g}", "True answer", "In the training set")
-    return join(
-        table([heading, *rows], "answers"), note(*(line for a in answers for line in summary.remarks(a)))
-    )
+    return join(table([heading, *rows], "answers"), note(*summary.remarks(*answers)))

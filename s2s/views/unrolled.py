@@ -48,7 +48,7 @@ def unrolled(run: Run, inside: Inside, step: int, source: str) -> Markup:
         ),
         columns(
             section(f"Step {step + 1}{fed}: the likeliest tokens", probabilities(decoding.likeliest[step])),
-            section(raw, as_fed(run, source, run.settings.task_spec.join(tokens))),
+            section(raw, as_fed(run, source, run.task.join(tokens))),
         ),
     )
 

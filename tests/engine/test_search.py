@@ -45,3 +45,13 @@ def test_width_one_is_greedy(seed):
     for _ in range(STEPS):
         greedy.append(int(log_p(seed, greedy).argmax()))
     assert search(scripted(seed, 1), np.array([STEPS]), 0, None).best() == [greedy]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_length_penalty_finds_the_best_mean_log_probability(seed):
+    rows = itertools.product(range(SYMBOLS), repeat=STEPS)
+    outputs = {row[: row.index(END) + 1] if END in row else row for row in rows}
+    best = max(outputs, key=lambda row: np.mean([log_p(seed, row[:n])[token] for n, token in enumerate(row)]))
+    width = SYMBOLS**STEPS
+    found = search(scripted(seed, width), np.array([STEPS]), 0, END, width, length_penalty=1)
+    assert found.best() == [list(best)]

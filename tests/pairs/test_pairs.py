@@ -181,7 +181,7 @@ def test_describe():
         (b"a,b", {"encoding": "punycode"}, "no encoding called"),
         (b"a,\xe9", {"encoding": "utf-8"}, "--encoding"),
         ("a,b,c", {"columns": ("1+2", "2")}, "chosen twice"),
-        ("a,b", {"source_split": "lines"}, "choose characters or words"),
+        ("a,b", {"source_split": "lines"}, "choose one of characters, words"),
         ("a,b", {"columns": ("1", "3")}, "no column “3”"),
         ("a,b", {"columns": ("1", "column 1")}, "two different columns"),
         ("source,target", {}, "only a header"),

@@ -1,13 +1,17 @@
 from dataclasses import replace
+from random import Random
 
 import pytest
 
 import s2s
 from s2s import Refusal
+from s2s.data import dataset
 from s2s.engine import inspection
 from s2s.engine.scorer import Scorer
 from s2s.pairs import read_pairs
 from s2s.runs import own_data
+from s2s.tasks.own_pairs import Spelling
+from s2s.text import likeness
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +76,41 @@ def test_a_saved_run_reads_its_file_again_as_it_did_before(words_file, tmp_path)
     (path := tmp_path / "odd.csv").write_text(words_file.read_text().replace("source,target", "bad,BAD"))
     first = s2s.train(data=path, columns=("2", "1"), header=True, hidden=8, epochs=1)
     assert s2s.load(first.save(tmp_path / "run")).train(epochs=1, data=path).run.epoch == 2
+
+
+def test_input_is_folded_to_the_one_case_of_training_with_a_warning(model):
+    with pytest.warns(match="lower case only"):
+        assert model.predict("AbcQ") == model.predict("abcq")
+    with pytest.warns(match="read as blanks: z"):
+        model.predict("abz")
+    assert model.explain(model.data.sources[0].upper())[0].trained_on
+
+
+def test_near_duplicates_stay_on_one_side_unless_an_older_run_had_them_apart():
+    words = [f"{a}{b} {b}a" for a in "bcdfghjklm" for b in "aeiou"]
+    forms = [(word, word.title(), f"{word}!", word.replace(" ", "")) for word in words]
+    pairs = read_pairs("".join(f"{form}\tx\n" for four in forms for form in four))
+    settings, data = own_data.settle({}, pairs)
+    assert {sum(form in data.held_out for form in four) for four in forms} == {0, 4}
+    older = dataset.from_pairs(settings, pairs, None, Spelling("", "", verbatim=True))
+    assert {sum(form in older.held_out for form in four) for four in forms} - {0, 4}
+
+
+@pytest.mark.parametrize(("one", "other"), [("1.5", "15"), ("-3", "3"), (".-", "-."), ("(x,(x))", "((x),x)")])
+def test_marks_that_carry_the_meaning_keep_sources_apart(one, other):
+    assert likeness(one) != likeness(other)
+
+
+def test_a_validation_file_may_be_saved_another_way(tmp_path):
+    (first := tmp_path / "a.txt").write_bytes("żółć_a\nłąka_b\n".encode("cp1250"))
+    for text, encoding in (("łódź\tc\n", "utf-8"), ("łódź\tc\n", "utf-16"), ("łódź_c\n", "cp1250")):
+        (second := tmp_path / "b.txt").write_bytes(text.encode(encoding))
+        _, data = own_data.settle({"encoding": "cp1250", "separator": "_"}, first, second)
+        assert (data.sources, data.held_out) == (["żółć", "łąka"], {"łódź": ("c",)})
+
+
+def test_forty_pairs_get_enough_steps_to_be_fitted():
+    rng = Random(0)
+    rows = ["\t".join("".join(rng.choices("abcdefghijklmnop", k=5)) for _ in "st") for _ in range(40)]
+    small = s2s.train(data=read_pairs("\n".join(rows), header=False))
+    assert small.predict(small.data.sources) == small.data.targets

@@ -6,6 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from s2s.data.measures import EXACT_MATCH
 from s2s.errors import Refusal
 from s2s.experiments import comparison, evaluation, plots, pretrained
 from s2s.experiments.plots import Tested
@@ -102,5 +103,7 @@ async def _file(visit: Visit, kind: Any) -> File:
         return "predictions.csv", lambda: tables.to_csv(
             tables.prediction_rows([(t.name, t.result) for t in tested])
         )
-    charts = [*plots.score_charts(tested), plots.position_chart(tested, _closer(visit, tested))]
+    charts = plots.score_charts(tested)
+    if plots.measures_of(tested)[0] == EXACT_MATCH:
+        charts.append(plots.position_chart(tested, _closer(visit, tested)))
     return figures.as_file("generalisation", charts, kind)

@@ -66,6 +66,8 @@ class TrainTab:
 
     async def _settle(self, visit: Visit) -> tuple[Settings, PairsFile | None, Facts | None]:
         given, file, facts = await pairs_panel.complete(visit, self.form.given(visit))
+        if facts:  # the default model follows the pairs, and decides which of the choices apply
+            given |= self.form.given(visit, [resolve(given, facts, strict=False).model])
         return resolve(given, facts, strict=False), file, facts
 
     async def _displayed(self, visit: Visit) -> Settings:

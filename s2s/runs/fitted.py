@@ -1,0 +1,46 @@
+"""The defaults that follow the size and shape of the user's own pairs."""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from s2s.config.catalogue import Architecture
+from s2s.config.settings import Settings
+from s2s.data.dataset import FEW_HELD_OUT, Facts
+from s2s.runs.estimate import run_seconds
+
+BUDGET_SECONDS = 200  # of training, by the estimate, that the default epochs aim for
+MOST_EPOCHS = 60
+LEAST_STEPS = 600  # fewer do not fit even a few dozen pairs
+ADDITIVE_CELLS = 2500  # source by target; additive attention keeps a vector for each, too much for sentences
+FEW_EPOCHS = 12  # so few leave no time to memorise, and dropout would only slow the learning
+
+# The rate falls to zero, so the last epoch is about the best, and no choice flatters its score.
+_SENTENCES = {"model": "transformer", "length_penalty": 1.0, "keep_best": False, "batch_size": 64}
+_TRANSFORMER = {"layers": 2, "tied": True, "positions": "rotary", "learning_rate": 0.003}
+# Every setting whose default may depend on the pairs.
+NAMES = (*_SENTENCES, *_TRANSFORMER, "epochs", "attention", "dropout")
+
+
+def to_data(facts: Facts, model: Architecture | None = None) -> dict[str, Any]:
+    """Those that are known before the other settings are."""
+    fitted: dict[str, Any] = {"batch_size": 32}
+    if facts.kind == "sentences":
+        fitted |= _SENTENCES | (_TRANSFORMER if model and "heads" in model.options else {})
+    if facts.source_lengths[1] * facts.longest_target > ADDITIVE_CELLS:
+        fitted["attention"] = "multiplicative"
+    if facts.held_out_count < FEW_HELD_OUT:  # chance would choose the epoch, and often a very early one
+        fitted["keep_best"] = False
+    enough = 2 ** int(math.log2(max(1, facts.training_count * MOST_EPOCHS / LEAST_STEPS)))
+    return fitted | {"batch_size": min(fitted["batch_size"], enough)}
+
+
+def to_time(settings: Settings, facts: Facts, chosen: Collection[str]) -> Settings:
+    """With as many epochs as the time allows, and the dropout that suits them."""
+    if "epochs" not in chosen:
+        tried = (replace(settings, epochs=epochs) for epochs in range(MOST_EPOCHS, 0, -1))
+        settings = next(s for s in tried if s.epochs == 1 or run_seconds(s, facts) <= BUDGET_SECONDS)
+    if "dropout" not in chosen and facts.kind == "sentences" and settings.epochs <= FEW_EPOCHS:
+        settings = replace(settings, dropout=0.1)
+    return settings
