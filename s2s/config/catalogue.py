@@ -94,6 +94,7 @@ _CANNOT_LOOK_AHEAD = (
     "It cannot learn this task: each output is due before the later digits have been read. "
     "Train it to see what that failure looks like."
 )
+_SMALL_GPT: dict[str, object] = {"hidden": 48, "learning_rate": 0.004}
 
 MODELS = {
     model.name: model
@@ -221,8 +222,12 @@ MODELS = {
             incremental=True,
             decoder_only=True,
             options=TRANSFORMER,
-            work=1.2,
             defaults={"layers": 2, "positions": "learned", "learning_rate": 0.005, "epochs": 10},
+            by_task={  # the tasks' own sizes and rates suit recurrent models
+                "addition": _SMALL_GPT | {"examples": 25_000, "epochs": 10},
+                "dates": _SMALL_GPT | {"epochs": 5},
+                "logic": _SMALL_GPT,
+            },
         ),
     )
 }

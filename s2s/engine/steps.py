@@ -140,7 +140,13 @@ def tally(
         loss, norm = loss + step_loss, norm + step_norm  # step by step, so that slicing a run changes no bit
     tokens, mistakes = np.count_nonzero(real), np.flatnonzero(real & (behind < 0))
     wrong_sequences = np.count_nonzero(np.diff(mistakes // width, prepend=-1))
-    added = (tokens - len(mistakes), tokens, count * batch - wrong_sequences, count * batch, count)
+    added: tuple[Any, ...] = (
+        tokens - len(mistakes),
+        tokens,
+        count * batch - wrong_sequences,
+        count * batch,
+        count,
+    )
     return Tally._make((loss, *np.add(counts, added).tolist(), norm, max(largest_norm, *norms)))
 
 

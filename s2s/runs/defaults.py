@@ -17,6 +17,7 @@ from s2s.tasks import TASKS
 from s2s.tasks.base import quoted
 
 RECIPE = Spec("Recipe", "A classic tutorial's settings.", "", choices=tuple(RECIPES))
+UNGATED_RATE = 0.25  # of the usual rate: with no gates, a step in the matrix compounds over time
 
 
 def read(given: Mapping[str, object]) -> dict[str, Any]:
@@ -65,6 +66,7 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
         # A wider or deeper model sums more terms, so the same rate moves its outputs further.
         size = settings.hidden * settings.layers / (tuned["hidden"] * tuned["layers"])
         rate = tuned["learning_rate"] * min(1, size**-0.75) * min(1, longer**-0.25)
+        rate *= UNGATED_RATE if settings.cell == "rnn" else 1
         settings = replace(settings, learning_rate=float(f"{rate:.2g}"))
     if "examples" not in chosen and longer > 1:
         settings = replace(settings, examples=int(round(tuned["examples"] * math.sqrt(longer), -3)))

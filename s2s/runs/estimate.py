@@ -20,12 +20,16 @@ def step_seconds(
     positions = source_tokens * ways + (0 if model.link == "position" else target_tokens)
     width = settings.embedding_size if settings.input == "embedding" else vocabulary
     products = hidden * (hidden + width) + (settings.layers - 1) * hidden * hidden * (1 + ways)
-    microseconds = positions * (settings.layers * (5 + 0.6 * hidden) + 0.0085 * products) * model.work
+    pairs = source_tokens * target_tokens
+    if model.decoder_only:  # every layer sets the whole sequence against itself
+        products, pairs = 3 * settings.layers * hidden**2, settings.layers * positions**2
+    work = model.work * (0.4 if settings.cell == "rnn" else 1)
+    if settings.teacher_forcing < 1:  # it chooses its tokens first: in one pass, or in up to one for each
+        work *= 1.3 if "cell" in model.options else 1 + target_tokens / 4
+    microseconds = positions * (settings.layers * (5 + 0.6 * hidden) + 0.0085 * products) * work
     microseconds += target_tokens * vocabulary * (0.1 + 0.003 * hidden)
     if model.link == "attention":
-        microseconds += (
-            source_tokens * target_tokens * hidden * (0.06 if settings.attention == "additive" else 0.005)
-        )
+        microseconds += pairs * hidden * (0.06 if settings.attention == "additive" else 0.005)
     return (microseconds * max(settings.batch_size, 8) / 32 + 0.01 * products * (1 + ways)) / 1e6
 
 
@@ -71,19 +75,18 @@ def parameters(settings: Settings, facts: Facts | None = None) -> int:
     """About how many, without building the model."""
     model, hidden, (source, target) = settings.architecture, settings.hidden, _symbols(facts)
     ways = 2 if settings.bidirectional or model.two_way else 1
-    sides = ways + (model.link != "position")
+    sides, sums = ways + (model.link != "position"), {"lstm": 4, "gru": 3, "rnn": 1}[settings.cell]
     entering = (
         settings.embedding_size
         if settings.input == "embedding"
-        else 4 * hidden
+        else sums * hidden
         if model.recurrent
         else hidden
     )
-    return (
-        sides * 4 * hidden**2 * (1 + (settings.layers - 1) * (1 + ways))
-        + (source + target) * entering
-        + target * hidden
-    )
+    squares = sides * sums * (1 + (settings.layers - 1) * (1 + ways))
+    if model.decoder_only:
+        squares = 12 * settings.layers
+    return squares * hidden**2 + (source + target) * entering + target * hidden
 
 
 def _symbols(facts: Facts | None) -> tuple[int, int]:
