@@ -1,9 +1,11 @@
-"""What the models learn: `python -m benchmarks.results [defaults far recipes logic_recipe]`.
+"""What the models learn: `python -m benchmarks.results [defaults course far recipes logic_recipe]`.
 
+`course` exits with status 1 if a score misses its target.
 `python -m benchmarks.results pairs` also trains on each X_train.tsv and X_dev.tsv in the folder S2S_PAIRS.
 """
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -25,14 +27,17 @@ def spread(shares):
     return low if low == high else f"{low} to {high}"
 
 
+def flags(given):
+    return "`" + " ".join(f"--{name} {value}" for name, value in given.items()) + "`"
+
+
 def defaults():
     def row(given, seeds):
         runs = [s2s.train(**given, seed=seed).run for seed in seeds]
         reached = next((p.seconds for p in runs[0].points if p.val_exact_match >= 0.99), None)
-        flags = " ".join(f"--{name} {value}" for name, value in given.items())
         scores = spread([run.score.exact_match for run in runs])
         return (
-            f"`{flags}`",
+            flags(given),
             len(runs),
             scores,
             f"{runs[0].score.count:,}",
@@ -51,6 +56,28 @@ def defaults():
     one += [{"model": model, "length": 50} for model in ("location-attention", "attention")]
     rows = (row(given, SEEDS if given in five else SEEDS[:1]) for given in five + one)
     table(("`s2s train`", "Seeds", "Exact match", "Held out", "To 99%", "Whole run"), rows)
+
+
+def course():
+    targets = [
+        ({"cell": "rnn"}, SEEDS, 0.99, 1),
+        ({"model": "gpt"}, SEEDS, 0.99, 1),
+        ({"model": "transformer", "positions": "none"}, SEEDS, 0, 0.2),
+        *(({"model": "gpt", "task": task}, SEEDS[:1], 0.98, 1) for task in ("sort", "dates", "addition")),
+    ]
+    missed = []
+
+    def row(given, seeds, low, high):
+        scores = [s2s.train(**given, seed=seed).score for seed in seeds]
+        shares = [score.exact_match for score in scores]
+        if not low <= min(shares) <= max(shares) <= high:
+            missed.append(flags(given))
+        target = f"at least {low:.0%}" if low else f"under {high:.0%}"
+        return flags(given), len(seeds), spread(shares), target, f"{scores[0].count:,}"
+
+    table(("`s2s train`", "Seeds", "Exact match", "Target", "Held out"), (row(*each) for each in targets))
+    if missed:
+        sys.exit(f"Missed: {', '.join(missed)}.")
 
 
 def far():
@@ -113,5 +140,7 @@ def pairs():
 
 
 if __name__ == "__main__":
-    for part in chosen({each.__name__: each for each in (defaults, far, recipes, logic_recipe, pairs)}):
+    for part in chosen(
+        {each.__name__: each for each in (defaults, course, far, recipes, logic_recipe, pairs)}
+    ):
         part()

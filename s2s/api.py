@@ -209,7 +209,7 @@ def load(name_or_path: str | os.PathLike[str], model: Any = None, task: Any = No
 
 def load_with(name_or_path: str | os.PathLike[str], code: runfile.Given) -> Trained:
     """As `load`, with whichever of these registered models and tasks the run needs."""
-    path, name = Path(name_or_path).expanduser(), str(name_or_path).strip().lower()
+    path, name = Path(name_or_path).expanduser(), pretrained.named(str(name_or_path))
     if os.path.isfile(path):
         return Trained(runfile.load(path, code=code))
     if name in pretrained.NAMES:

@@ -224,7 +224,7 @@ MODELS = {
             options=TRANSFORMER,
             defaults={"layers": 2, "positions": "learned", "learning_rate": 0.005, "epochs": 10},
             by_task={  # the tasks' own sizes and rates suit recurrent models
-                "addition": _SMALL_GPT | {"examples": 25_000, "epochs": 10},
+                "addition": _SMALL_GPT | {"examples": 32_000, "epochs": 8},
                 "dates": _SMALL_GPT | {"epochs": 5},
                 "logic": _SMALL_GPT,
             },

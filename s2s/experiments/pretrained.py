@@ -11,10 +11,10 @@ from s2s.runs.defaults import resolve
 from s2s.runs.run import Run
 
 DEFAULT = f"reverse/{DEFAULT_MODEL}"
-COMPARED = tuple(f"reverse/{model}@compare" for model in DEFAULT_COMPARISON)
-ON_A_RANGE = tuple(
-    f"reverse/{model}@1-10" for model in ("teacher-forced", "attention", "transformer", "location-attention")
-)
+COMPARED = tuple(f"reverse/{model}-compared" for model in DEFAULT_COMPARISON)
+_RANGE_MODELS = ("teacher-forced", "attention", "transformer", "location-attention")
+ON_A_RANGE = tuple(f"reverse/{model}-1-10" for model in _RANGE_MODELS)
+PLAIN_RNN = "reverse/rnn"
 OTHER_TASKS = (
     "copy/one-way",
     "sort/teacher-forced",
@@ -25,17 +25,25 @@ OTHER_TASKS = (
 )
 NAMES = (
     *(f"reverse/{name}" for name, model in MODELS.items() if not model.own),
+    PLAIN_RNN,
     *ON_A_RANGE,
     *COMPARED,
     *OTHER_TASKS,
 )
 
 
+def named(typed: str) -> str:
+    """Today's name for what was typed. An earlier release's commands and links have an @ in some."""
+    return typed.strip().lower().replace("@compare", "-compared").replace("@1-10", "-1-10")
+
+
 def settings_of(name: str) -> Settings:
-    for names, given in ((COMPARED, {}), (ON_A_RANGE, {"length": "1-10"})):
-        if name in names:  # each set shares its data, size and steps
-            models = [each.partition("/")[2].partition("@")[0] for each in names]
-            return comparison.plan(models, given)[names.index(name)]
+    if name == PLAIN_RNN:
+        return resolve({"cell": "rnn"})
+    if name in COMPARED:  # each of these two sets shares its data, size and steps
+        return comparison.plan(DEFAULT_COMPARISON, {})[COMPARED.index(name)]
+    if name in ON_A_RANGE:
+        return comparison.plan(_RANGE_MODELS, {"length": "1-10"})[ON_A_RANGE.index(name)]
     task, model = name.split("/")
     return resolve({"task": task, "model": model})
 

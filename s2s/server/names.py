@@ -35,6 +35,6 @@ def of_pretrained() -> dict[str, str]:
     names: dict[str, str] = {}
     for id in pretrained.NAMES:
         settings = pretrained.settings_of(id)
-        name = f"{settings.model}, {settings.topic}"
+        name = f"{settings.model}, {settings.topic}" + ", plain RNN" * (settings.cell == "rnn")
         names[id] = f"{name}, hidden {settings.hidden}" if name in names.values() else name
     return names

@@ -29,7 +29,7 @@ MOST_NAMED = 2
 
 
 def _pretrained_runs(text: str) -> list[str]:
-    names = text.lower().split(",")[: comparison.MOST]
+    names = [*map(pretrained.named, text.split(","))][: comparison.MOST]
     if unknown := next((name for name in names if name not in pretrained.NAMES), None):
         raise Refusal(f"There is no pretrained run named {quoted(unknown)}.")
     comparison.check_one_task([*map(pretrained.settings_of, names)])

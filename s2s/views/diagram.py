@@ -19,7 +19,8 @@ def model_card(model: Architecture, task: str) -> Markup:
 def diagram(model: Architecture) -> Markup:
     positional = model.link == "position"
     readers = _LABELLER if positional else _ENCODER
-    parts = _row(readers, "encoder", [f"x{n}" for n in _LOW], model.two_way or not model.recurrent)
+    both_ways = model.two_way or not (model.recurrent or model.decoder_only)
+    parts = _row(readers, "decoder" if model.decoder_only else "encoder", [f"x{n}" for n in _LOW], both_ways)
     for x, n in zip(readers if positional else _DECODER, _LOW, strict=True):
         parts += [_arrow(x, 27, 0, -10), f'<text x="{x}" y="11">ŷ{n}</text>']
     if not positional:

@@ -28,7 +28,7 @@ def test_help_and_list_load_neither_tensorflow_nor_gradio():
     printed = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=True
     ).stdout
-    assert all(name in printed for name in ("classic-logic", "reverse/attention@1-10", "dates", "evaluate"))
+    assert all(name in printed for name in ("classic-logic", "reverse/attention-1-10", "dates", "evaluate"))
 
 
 def test_train_predict_and_evaluate(cli, tmp_path):

@@ -77,6 +77,9 @@ def cases(folder):
         **{name: s2s.load(f"reverse/{name}") for name in BUILT_IN},
         **{name: untrained(cell=name, start_token="zero") for name in CELLS},
         **{name: untrained(task=name, model="repeat-vector") for name in OTHER_TASKS},
+        "learned places": untrained(task="dates", model="gpt", layers=1),
+        "rotary": untrained(model="transformer", positions="rotary"),
+        "sampled dot": untrained(model="attention", attention="dot", cell="rnn", teacher_forcing=0.5),
         "characters": untrained(korean, reverse_source=True),
         **{
             s: untrained(folder / "odd.tsv", model="zero-input", source_split=s, target_split=s)
@@ -95,6 +98,9 @@ NAMES = [
     *CELLS,
     *OTHER_TASKS,
     *SPECS["source_split"].choices,
+    "learned places",
+    "rotary",
+    "sampled dot",
     "own model",
     "clashing names",
     "functions",
@@ -118,10 +124,12 @@ def tried(tmp_path_factory):
         "no weights": (default, ["--weights", "none.npz"], ""),
         "other weights": (scripts["attention"], ["--weights", new], ""),
     }
-    for script, epochs in ((default, 7), (scripts["clashing names"], 1)):  # the benchmark trains in full
+    # The benchmark trains in full.
+    for script, epochs in ((default, 7), (scripts["clashing names"], 1), (scripts["sampled dot"], 1)):
         text = script.read_text("utf-8").replace("\nEPOCHS = ", f"\nEPOCHS = {epochs}  # ")
         script.write_text(text.replace("\nMOST_SCORED = ", "\nMOST_SCORED = 100  # "), "utf-8")
     jobs["train own"] = (scripts["clashing names"], ["--train"], "")
+    jobs["train sampled"] = (scripts["sampled dot"], ["--train"], "")
     yield models, scripts, dict(zip(jobs, run_scripts(folder, list(jobs.values())), strict=True))
     for registry in (MODELS, TASKS):
         for name in [*filter(own_code.is_own, registry)]:
@@ -154,6 +162,9 @@ def test_train_learns_the_default_task_and_overwrites_no_weights(tried):
     assert tried[2]["trained"][1] == "7 3 2 4 8\n"
     status, _, said = tried[2]["train own"]
     assert status == 0 and "Exact match" in said and "is left as it was" in said
+    assert tried[2]["train sampled"][0] == 0 and "ScheduledSampling(model)" in tried[1][
+        "sampled dot"
+    ].read_text("utf-8")
 
 
 def test_the_scripts_split_is_the_labs(tried):

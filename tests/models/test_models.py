@@ -130,6 +130,16 @@ def test_each_file_trains_alone_under_fit_and_each_saved_model_opens_without_the
     )
 
 
+def test_looking_inside_shows_the_attention_that_decoding_used(untrained):
+    run, glimpses, source = untrained.run, [], sources_of(untrained)[0]
+    decoder, sources = Decoder(run), run.facts.encode_sources(run.settings, [source])
+    decoder.search(decoder.encode(sources, np.arange(1)), decoder.limits(sources.lengths), glimpses=glimpses)
+    assert (glimpses[0].attention is not None) == (run.settings.architecture.link == "attention")
+    if glimpses[0].attention is not None:
+        used = np.stack([each.attention[0] for each in glimpses], axis=2)
+        np.testing.assert_allclose(inspection.inside(run, None, source).attention, used, atol=1e-5)
+
+
 def test_padding_changes_nothing(untrained):
     if not untrained.settings.architecture.skips_padding:
         pytest.skip("its sources are always filled up to one width")
@@ -159,6 +169,15 @@ def test_it_learns_with_its_defaults(model):
     trained = s2s.train(model=model, task="copy" if model == "one-way" else "reverse")
     assert trained.score.exact_match >= 0.99
     assert trained.run.points[0].val_exact_match < 0.5
+
+
+def test_the_plain_rnn_learns_with_its_defaults_and_shows_a_state_and_no_gates():
+    trained = s2s.train(cell="rnn")
+    assert trained.score.exact_match >= 0.99
+    inside = inspection.inside(trained.run, None, "8 4 2 3 7")
+    assert [[*layer] for layer in (*inside.encoder.values(), *inside.decoder.values())] == [
+        ["hidden state"]
+    ] * 2
 
 
 def test_one_way_gets_only_the_digits_that_it_has_read():
@@ -195,6 +214,11 @@ def test_a_pretrained_run_has_todays_settings_and_earns_its_score(name):
     assert np.mean(right) == pytest.approx(model.score.exact_match, abs=0.002)
 
 
+def test_the_earlier_names_of_pretrained_runs_still_open_them():
+    assert s2s.load("reverse/attention@1-10").settings.lengths == range(1, 11)
+    assert s2s.load("reverse/bidirectional@compare").run is pretrained.load(pretrained.COMPARED[0])
+
+
 def test_location_attention_carries_on_to_500_digits_and_attention_does_not():
-    assert s2s.load("reverse/location-attention@1-10").evaluate([500])[500].exact_match >= 0.99
-    assert s2s.load("reverse/attention@1-10").evaluate([30])[30].exact_match < 0.05
+    assert s2s.load("reverse/location-attention-1-10").evaluate([500])[500].exact_match >= 0.99
+    assert s2s.load("reverse/attention-1-10").evaluate([30])[30].exact_match < 0.05

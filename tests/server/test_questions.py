@@ -75,7 +75,7 @@ def test_a_final_score_is_sliced_and_the_run_is_the_engines_own(monkeypatch):
 
 
 def test_the_rows_that_are_kept_show_mistakes_first():
-    run = pretrained.load("reverse/teacher-forced@1-10")
+    run = pretrained.load("reverse/teacher-forced-1-10")
     (every,), (few,) = (scoring.at_lengths(run, [10], rows=rows) for rows in (None, 10))
     wrong, right = ([row for row in every.rows if row.right == kind] for kind in (False, True))
     assert wrong and list(few.rows) == (wrong + right)[:10] != list(every.rows[:10])

@@ -58,7 +58,7 @@ def test_pretrained_runs_have_plain_and_distinct_names(restart):
         id: entry.label
         for id, entry in zip(pretrained.NAMES, map(restart().pretrained, pretrained.NAMES), strict=True)
     }
-    assert labels["reverse/attention@1-10"] == "attention, reverse 1-10"
+    assert labels["reverse/attention-1-10"] == "attention, reverse 1-10"
     assert len(set(labels.values())) == len(labels) and not set("@(") & set("".join(labels.values()))
 
 

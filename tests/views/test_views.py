@@ -21,13 +21,13 @@ def test_only_a_two_way_reader_is_drawn_both_ways(model, both_ways):
 
 
 def test_a_curve_says_when_it_follows_only_part_of_the_held_out_inputs():
-    whole, part = (s2s.load(name).run for name in ("reverse/attention", "reverse/attention@1-10"))
+    whole, part = (s2s.load(name).run for name in ("reverse/attention", "reverse/attention-1-10"))
     assert plots.curves(whole)[0].note.startswith("Solid: 800 held-out inputs")
     assert plots.curves(part)[0].note.startswith("Solid: 1,000 of the 1,200 held-out inputs")
 
 
 def test_far_lengths_name_their_scale_and_line_up_their_digits():
-    model = s2s.load("reverse/location-attention@1-10")
+    model = s2s.load("reverse/location-attention-1-10")
     for lengths, far in (([5, 10], False), ([10, 100], True)):
         result = model.evaluate(lengths)
         chart, _ = plots.score_charts([plots.Tested("", model.run, result)])

@@ -175,7 +175,7 @@
 
     const states = "Each stripe is one unit of the top layer, for a sample of them: blue above zero, orange below.";
     const between = attention
-      ? [under + 11, "Attention", "How much each output looks at each input. Point at a step to see its own."]
+      ? [under + 11, "Attention", "How much each output looks at each input. Point at a step to see its own." + (model.decoderOnly ? " The rest goes to the output so far." : "")]
       : [(under + fedAt) / 2 - 2, moment.context ? "Handed over" : "", "All that the decoder is told about the input."];
     const decoding = [
       between,
