@@ -163,6 +163,7 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
         and (settings.task_spec.generated or (facts.spelling is not None and None not in facts.spelling)),
         "its description of the data is impossible": facts.training_count > 0
         and 0 < facts.longest_target <= MOST_TOKENS
+        and facts.source_lengths[1] <= MOST_TOKENS  # a table of learned positions is this long
         and all(0 < tokens <= MOST_TOKENS for tokens in facts.mean_tokens),
         "its record of training is impossible": len(run.segments) > 0
         and all(0 <= each.done <= each.planned < 2**31 for each in run.segments)

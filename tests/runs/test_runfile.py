@@ -47,6 +47,7 @@ def test_a_version_1_file_opens_whole_and_trains_on():
         (lambda t, m, r: r["settings"].update(hidden=512, layers=4), "do not fit its settings"),
         (lambda t, m, r: r["layers"][0].update(parameters=10**12), "too large"),
         (lambda t, m, r: r.update(segments=[]), "impossible"),
+        (lambda t, m, r: r["facts"].update(source_lengths=[1, 10**9]), "impossible"),
         (lambda t, m, r: t.pop("weights/scores/bias"), "do not fit its settings"),
         (lambda t, m, r: t["weights/scores/bias"].fill(np.nan), "not numbers"),
     ],
