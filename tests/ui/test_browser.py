@@ -117,7 +117,7 @@ def test_inspect_from_the_keyboard_and_its_sign_of_waiting(visit):
     tab.field("Token to force").fill("0")
     tab.shows("With 0 in place of 3 at step 2")
     tab.field("Find a failure").press("Space")
-    tab.body.locator("button.open").first.press("Enter")
+    tab.button("✗ wrong").first.press("Enter")
     expect(tab.field("Unrolled")).to_be_checked()
 
     tab.field("Beam search").press("Space")

@@ -41,16 +41,16 @@ def test_a_double_click_on_any_button_is_one_click(visit, server):
 
 
 def test_a_dozen_tabs_each_have_a_run_of_their_own(visit, server):
-    tabs = []
-    for seed in range(TABS_AT_ONCE):
-        tabs.append(tab := visit(f"?seed={seed}&epochs=100"))
+    tabs = [visit(f"?seed={seed}&epochs=100") for seed in range(TABS_AT_ONCE)]
+    for tab in tabs:
         # Chromium without a window draws every tab, where a real one draws only the one in front.
         tab.page.add_style_tag(content=".stage { display: none !important }")
         tab.field("Slow motion").check()
-        tab.press("Train")
+    for tab in tabs:
+        tab.button("Train").dispatch_event("click")
         expect(tab.button("Pause")).to_be_enabled()
     for number, tab in enumerate(tabs, 1):
         expect(tab.status).to_contain_text(re.compile(rf"In slow motion.*(?<!\d){number}\. teacher-forced"))
-        tab.press("Pause" if number % 2 else "Stop")
+        tab.button("Pause" if number % 2 else "Stop").dispatch_event("click")
         expect(tab.status).to_contain_text("Paused" if number % 2 else "Stopped")
     assert [settings.seed for settings in stored(server, tabs[0].token)] == [*range(TABS_AT_ONCE)]

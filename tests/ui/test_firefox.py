@@ -17,7 +17,7 @@ class Firefox:
 
     def until(self, condition, what):
         redrawn = (NoSuchElementException, StaleElementException)
-        return Wait(self.driver, PATIENCE / 1000, 0.2, redrawn).until(lambda _: condition(), what)
+        return Wait(self.driver, PATIENCE / 1000, 0.2, redrawn).until(lambda _: condition(), message=what)
 
     def find(self, path):
         def visible():
