@@ -71,7 +71,7 @@ def score(rows: Sequence[Marked]) -> Score:
     tokens = np.array([len(row.hits) for row in rows])
     exact, accuracy = float(np.mean(hits == tokens)), float(hits.sum() / tokens.sum())
     # Tokens of one sequence fail together, so they are worth fewer independent trials than their number.
-    variance = math.fsum((hits - accuracy * tokens) ** 2) / float(tokens.sum()) ** 2
+    variance = float(np.sum((hits - accuracy * tokens) ** 2) / float(tokens.sum()) ** 2)
     trials = accuracy * (1 - accuracy) / variance if variance > 1e-18 else len(rows)
     return Score(
         count=len(rows),

@@ -17,6 +17,7 @@ from s2s.engine.network import Network
 from s2s.runs.run import Tally
 
 BLOCK = 128  # the most steps in one call
+FEW_SYMBOLS = 256
 BETA1, EPSILON = 0.9, 1e-7  # as in Keras
 
 
@@ -76,15 +77,17 @@ def _trace(network: Network, shape: Shape) -> Any:
         with network.using(weights, _step_seed(block.seed, n)):
             logits = network.passes.unroll(source, fed, shape.padded, shape.own_feed)  # (B, T, V)
 
-        # One row for each symbol, (V, B x T): sums over a few symbols then run along long rows.
+        # A few symbols get a row each, (V, B x T), so that sums over them run along long rows.
         symbols = logits.shape[-1]
-        scores = tf.transpose(tf.reshape(logits, (tokens, symbols)))
-        scores -= tf.reduce_max(scores, axis=0)
-        odds, truth = tf.exp(scores), tf.one_hot(target, symbols, axis=0)
-        total, true_score = tf.reduce_sum(odds, axis=0), tf.reduce_sum(scores * truth, axis=0)
+        axis, turned = (0, tf.transpose) if symbols <= FEW_SYMBOLS else (1, tf.identity)
+        scores = turned(tf.reshape(logits, (tokens, symbols)))
+        scores -= tf.reduce_max(scores, axis, keepdims=True)
+        odds, truth = tf.exp(scores), tf.one_hot(target, symbols, axis=axis)
+        total, true_score = tf.reduce_sum(odds, axis), tf.reduce_sum(scores * truth, axis)
         wanted = truth + smoothing * (1 / symbols - truth) if shape.smoothed else truth
-        d_scores = (odds / total - wanted) * shares  # of the mean cross-entropy
-        d_logits = tf.reshape(tf.transpose(d_scores), (*fed.shape, symbols))
+        # Of the mean cross-entropy.
+        d_scores = (odds / tf.expand_dims(total, axis) - wanted) * tf.expand_dims(shares, axis)
+        d_logits = tf.reshape(turned(d_scores), (*fed.shape, symbols))
         gradients = tf.gradients(logits, weights, d_logits, unconnected_gradients="zero")
         return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), (true_score, total)
 

@@ -43,6 +43,7 @@ def variants(run: Run) -> dict[str, bool]:
         "SAMPLES": settings.teacher_forcing < 1,
         "LEARNS_PLACES": settings.positions == "learned",
         "DECAYS": settings.schedule == "decay",
+        "SENTENCES": run.facts.kind == "sentences",
         "SMOOTHED": settings.label_smoothing > 0,
         "STOPS_EARLY": settings.patience > 0,
     }

@@ -319,6 +319,8 @@ def report(model, vocabulary, held_out):
     sources = Random(SEED).sample(sources, min(len(sources), MOST_SCORED))
     hits = sum((source, answer(model, vocabulary, source)) in right for source in sources)
     print(f"Exact match: {hits / len(sources):.1%} ({hits} of {len(sources)} held-out inputs)")
+    if SENTENCES:
+        print("That says little about sentences: pipe the answers to a test file into sacrebleu.")
 
 
 def reply(model, vocabulary, typed):

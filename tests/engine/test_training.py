@@ -44,15 +44,17 @@ def test_slicing_stopping_and_saving_change_no_bit(tmp_path):
     )
 
 
-@pytest.mark.parametrize("smoothing", [0, 0.3])
-def test_steps_equal_those_of_keras_adamw_and_padding_never_counts(smoothing):
+@pytest.mark.parametrize(("smoothing", "many_symbols"), [(0, False), (0.3, False), (0.3, True)])
+def test_steps_equal_those_of_keras_adamw_and_padding_never_counts(smoothing, many_symbols, monkeypatch):
     import keras
     import tensorflow as tf
 
+    if many_symbols:
+        monkeypatch.setattr(steps, "FEW_SYMBOLS", 0)
     run, data = begun(
         task="addition",
         schedule="constant",
-        batch_size=16,
+        batch_size=16 + many_symbols,  # so that it is compiled anew
         clip=0.1,
         weight_decay=0.5,
         label_smoothing=smoothing,

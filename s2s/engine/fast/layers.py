@@ -87,6 +87,10 @@ def embedding(layer: keras.Layer, inputs: tf.Tensor) -> tf.Tensor:
     return project(tf.one_hot(ids, layer.input_dim), layer.embeddings)
 
 
+def reversible_embedding(layer: keras.Layer, inputs: tf.Tensor, reverse: bool = False) -> tf.Tensor:
+    return project(inputs, tf.transpose(layer.embeddings)) if reverse else type(layer).call(layer, inputs)
+
+
 def layer_norm(layer: keras.Layer, inputs: tf.Tensor) -> tf.Tensor:
     if list(layer.axis) != [inputs.shape.rank - 1]:
         return type(layer).call(layer, inputs)

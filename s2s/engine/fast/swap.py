@@ -29,6 +29,8 @@ def _quick_version(operation: Any) -> Callable[..., Any] | None:
         return layers.dropout
     if kind is keras.layers.Embedding and operation.input_dim <= layers.SMALL_VOCABULARY:
         return layers.embedding
+    if kind is keras.layers.ReversibleEmbedding and operation.tie_weights:
+        return None if operation.reverse_dtype or operation.logit_soft_cap else layers.reversible_embedding
     if kind is keras.layers.LayerNormalization and not operation.rms_scaling:
         return layers.layer_norm
     return {keras.layers.Dense: layers.dense, keras.layers.TimeDistributed: layers.time_distributed}.get(kind)
