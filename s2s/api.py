@@ -143,9 +143,10 @@ class Trained:
         examples = self._data or dataset.generate(run.settings)
         from s2s.engine import trainer
 
-        self.run = run
+        # Each slice copies the weights, so a large model gets longer ones.
+        self.run, seconds = run, SLICE_SECONDS * max(1, run.parameters / 250_000)
         while not self.run.ending:
-            self.run = trainer.advance_for(self.run, examples, SLICE_SECONDS)
+            self.run = trainer.advance_for(self.run, examples, seconds)
             if watch:
                 watch(self)
         if self.run.ending == "diverged":
@@ -251,7 +252,7 @@ def compare(
     else:
         examples = None
         if data is not None or validation is not None:
-            settled, examples = settle(asked, data, validation)
+            settled, examples = settle(with_reading := asked, data, validation)
             asked = {n: v for n, v in asked.items() if n not in READING} | splits_of(settled)
             asked["task"] = settled.task
         names = [own_code.register("model", each) for each in _several(models, ",")]
@@ -265,7 +266,10 @@ def compare(
         if typed is not None:
             planned[0].task_spec.parse(typed)  # before the training, not after it
         # Every model is built before any is trained, so that a mistake in the last costs no waiting.
-        trained = [begin(each, examples or dataset.generate(each)) for each in planned]
+        cut = {settled.vocabulary_size: examples} if examples else {}
+        for size in {each.vocabulary_size for each in planned} - {*cut} if examples else ():
+            cut[size] = settle(with_reading | {"vocabulary_size": size}, data, validation)[1]
+        trained = [begin(each, cut.get(each.vocabulary_size) or dataset.generate(each)) for each in planned]
         for each in trained:
             each.train(watch=watch)
     labels = [

@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 LONGEST_PIECE = 24  # in characters, with accents and Hangul decomposed
+LONGEST_WORD = 100  # a longer one is cut a stretch at a time, since the work grows with its square
 _SPACE = "▁"  # SentencePiece's sign for one
 _MOST_CHARACTERS = 3_000_000  # more text would take longer and barely change the common pieces
 
@@ -31,7 +32,7 @@ def learn(texts: Sequence[str], size: int) -> list[str]:
         return []
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(sample),
+        sentence_iterator=(text.replace("▅", " ") for text in sample),  # it skips a line with that sign
         model_writer=model,
         model_type="bpe",
         vocab_size=size + 3,  # its own three marks
@@ -53,13 +54,17 @@ def cutter(pieces: str) -> Callable[[str], list[str]]:
     """A function from a word to its pieces. `pieces` has one a line, commonest first."""
     ranks = {piece: rank for rank, piece in enumerate(pieces.split("\n"))}
 
-    @lru_cache(maxsize=50_000)
-    def cut(word: str) -> list[str]:
-        """Start from characters, and keep joining the two neighbours that make the commonest piece."""
-        parts = list(" " + word)
+    def joined(parts: list[str]) -> list[str]:
+        """Keep joining the two neighbours that make the commonest piece."""
         while joins := [(ranks[a + b], at) for at, (a, b) in enumerate(pairwise(parts)) if a + b in ranks]:
             _, at = min(joins)
             parts[at : at + 2] = [parts[at] + parts[at + 1]]
         return parts
+
+    @lru_cache(maxsize=50_000)
+    def cut(word: str) -> list[str]:
+        characters = list(" " + word)
+        starts = range(0, len(characters), LONGEST_WORD)
+        return [piece for start in starts for piece in joined(characters[start : start + LONGEST_WORD])]
 
     return cut

@@ -53,13 +53,10 @@ def likeness(text: str) -> str:
     Marks within a number stay, as 1.5 is not 15. So do all marks where they are much of the text.
     """
     text = normalise(text.casefold())
-    marks = {mark for mark in set(text) if is_punctuation(mark)}
-    kept = "".join(
-        character
-        for before, character, after in zip(f" {text}", text, f"{text[1:]} ", strict=False)
-        if not (character == " " or character in marks)
-        or (after.isdigit() and (before.isdigit() or character == "-"))
-    )
+    marks = [mark for mark in set(text) if is_punctuation(mark)]
+    dropped = dict.fromkeys(map(ord, [" ", *marks]))
+    parts = re.split(r"((?<=\d)\W(?=\d)|-(?=\d))", text)
+    kept = "".join(part if place % 2 else part.translate(dropped) for place, part in enumerate(parts))
     count = sum(map(text.count, marks))
     return text if not kept or (count > 3 and 2 * count >= len(kept)) else kept
 

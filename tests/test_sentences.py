@@ -188,7 +188,14 @@ def test_clearly_ahead_follows_the_way_that_a_measure_runs():
     assert CHRF.grade(score) == "plain" and CHARACTER_ERROR_RATE.merit(0.1) > CHARACTER_ERROR_RATE.merit(0.2)
 
 
-@pytest.mark.parametrize("given", [{}, {"model": "attention"}, {"keep_best": True, "batch_size": 32}])
+@pytest.mark.parametrize("given", [{}, {"cell": "gru"}, {"keep_best": True, "batch_size": 32}])
 def test_the_shortest_form_gives_the_settings_again_on_the_same_pairs(given):
     settings, data = own_data.settle(given, corpus())
     assert defaults.resolve(defaults.shortest_form(settings), data.facts) == settings
+
+
+def test_a_comparison_of_vocabulary_sizes_cuts_the_text_anew_for_each(monkeypatch):
+    monkeypatch.setattr(s2s.Trained, "train", lambda self, watch: self)
+    given = {"data": corpus(), "hidden": 4, "layers": 1}
+    result = s2s.compare("repeat-vector", vary="vocabulary_size", values=[60, 90], **given)
+    assert [len(model.run.facts.target_vocabulary.symbols) for model in result.models] == [60, 90]

@@ -223,6 +223,8 @@ def from_pairs(
 
     `earlier` is of a run that needs its examples again.
     """
+    if settings.vocabulary_size and "subwords" not in (settings.source_split, settings.target_split):
+        raise Refusal("Neither side is split into subwords, so leave out the number of subwords.")
     task = OwnPairs(settings.source_split, settings.target_split, earlier)  # type: ignore[arg-type]
     everything = gather(pairs.sources, pairs.targets)
     keys = {source: task.key(source) for source in everything}

@@ -31,6 +31,8 @@ _USUAL: dict[str, tuple[float, ...]] = {
     "weight_decay": (0, 0.1, 1),
     "beta2": (0.9, 0.99, 0.999),
     "beam": (1, 4, 16),
+    "length_penalty": (0, 0.5, 1),
+    "vocabulary_size": (200, 1000, 4000),
 }
 
 

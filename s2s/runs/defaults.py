@@ -46,8 +46,8 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
     )
     task = TASKS[chosen.get("task", SPECS["task"].default)]
     facts = None if task.generated else facts
-    usual = {"model": SPECS["model"].default, **task.defaults, **(fitted.to_data(facts) if facts else {})}
-    model = MODELS[chosen.get("model", usual["model"])]
+    usual = MODELS[str(task.defaults.get("model", SPECS["model"].default))]
+    model = MODELS[chosen["model"]] if "model" in chosen else fitted.model_for(facts, usual, chosen)
     tuned: dict[str, Any] = {name: spec.default for name, spec in SPECS.items()}
     tuned |= {**model.defaults, **task.defaults, **model.by_task.get(task.name, {})}
     tuned |= fitted.to_data(facts, model) if facts else {}

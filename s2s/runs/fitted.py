@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from s2s.config.catalogue import Architecture
+from s2s.config.catalogue import MODELS, Architecture
 from s2s.config.settings import Settings
 from s2s.data.dataset import FEW_HELD_OUT, Facts
 from s2s.runs.estimate import run_seconds
@@ -17,17 +17,24 @@ ADDITIVE_CELLS = 2500  # source by target; additive attention keeps a vector for
 FEW_EPOCHS = 12  # so few leave no time to memorise, and dropout would only slow the learning
 
 # The rate falls to zero, so the last epoch is about the best, and no choice flatters its score.
-_SENTENCES = {"model": "transformer", "length_penalty": 1.0, "keep_best": False, "batch_size": 64}
+_SENTENCES = {"length_penalty": 1.0, "keep_best": False, "batch_size": 64}
 _TRANSFORMER = {"layers": 2, "tied": True, "positions": "rotary", "learning_rate": 0.003}
 # Every setting whose default may depend on the pairs.
 NAMES = (*_SENTENCES, *_TRANSFORMER, "epochs", "attention", "dropout")
 
 
-def to_data(facts: Facts, model: Architecture | None = None) -> dict[str, Any]:
+def model_for(facts: Facts | None, usual: Architecture, chosen: Collection[str]) -> Architecture:
+    """A Transformer for sentences, unless a setting was chosen that only the usual model has."""
+    transformer = MODELS["transformer"]
+    only_usual = {*usual.options, "embedding_size"} - transformer.options
+    return transformer if facts and facts.kind == "sentences" and only_usual.isdisjoint(chosen) else usual
+
+
+def to_data(facts: Facts, model: Architecture) -> dict[str, Any]:
     """Those that are known before the other settings are."""
     fitted: dict[str, Any] = {"batch_size": 32}
     if facts.kind == "sentences":
-        fitted |= _SENTENCES | (_TRANSFORMER if model and "heads" in model.options else {})
+        fitted |= _SENTENCES | (_TRANSFORMER if "heads" in model.options else {})
     if facts.source_lengths[1] * facts.longest_target > ADDITIVE_CELLS:
         fitted["attention"] = "multiplicative"
     if facts.held_out_count < FEW_HELD_OUT:  # chance would choose the epoch, and often a very early one

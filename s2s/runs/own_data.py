@@ -58,8 +58,6 @@ def settle(
     pairs = pairs_of(data, {**given, **asked})
     asked = splits_of(pairs) | asked | {"task": OwnPairs.name}
     settings = resolve(asked, strict=False)  # the default model is not known yet
-    if settings.vocabulary_size and "subwords" not in splits_of(settings).values():
-        raise Refusal("Neither side is split into subwords, so leave out the vocabulary size.")
     second = None if validation is None else validation_of(validation, {**given, **splits_of(settings)})
     examples = dataset.from_pairs(settings, pairs, second)
     return resolve(asked, examples.facts), examples

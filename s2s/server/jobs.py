@@ -112,10 +112,10 @@ def preview(file: PairsFile) -> Preview:
     pairs = _read(file)
     shown = replace(pairs, sources=pairs.sources[:PREVIEW_ROWS], targets=pairs.targets[:PREVIEW_ROWS])
     try:
-        facts = _from_file(file, 0, None).facts
+        facts = _from_file(file, _cutting(pairs), None).facts
     except Refusal as refusal:
         return Preview(shown, len(pairs.sources), describe(pairs), None, str(refusal))
-    task = facts.task(Settings(OwnPairs.name, **own_data.splits_of(pairs)))
+    task = facts.task(_cutting(pairs))
     return Preview(
         shown, len(pairs.sources), describe(pairs, (task.source_tokens, task.target_tokens)), facts
     )
@@ -174,11 +174,16 @@ def _read(file: PairsFile) -> Pairs:
 
 
 @lru_cache(maxsize=32)
-def _from_file(file: PairsFile, vocabulary_size: int, earlier: Spelling | None) -> Dataset:
-    pairs = _read(file)
-    splits = own_data.splits_of(pairs)
-    settings = Settings(OwnPairs.name, vocabulary_size=vocabulary_size, **splits)
-    return dataset.from_pairs(settings, pairs, _validation(file, splits), earlier)
+def _from_file(file: PairsFile, cutting: Settings, earlier: Spelling | None) -> Dataset:
+    pairs, splits = _read(file), own_data.splits_of(cutting)
+    if own_data.splits_of(pairs) != splits:  # an older version chose them differently
+        pairs = _read(file.read_with(dict(file.options) | splits))
+    return dataset.from_pairs(cutting, pairs, _validation(file, splits), earlier)
+
+
+def _cutting(split: Pairs | Settings, vocabulary_size: int = 0) -> Settings:
+    """Only what shapes the data, so that the preview and every model share it."""
+    return Settings(OwnPairs.name, vocabulary_size=vocabulary_size, **own_data.splits_of(split))
 
 
 def _validation(file: PairsFile, splits: dict[str, Any]) -> Pairs | None:
@@ -192,8 +197,8 @@ def _examples(settings: Settings, file: PairsFile | None, run: Run | None = None
     if not file:
         return None
     # Today's runs share the examples that their first step had; one of version 1 keeps its own split.
-    earlier = run and run.facts.spelling
-    return _from_file(file, settings.vocabulary_size, earlier if earlier and earlier.verbatim else None)
+    earlier, cutting = run and run.facts.spelling, _cutting(settings, settings.vocabulary_size)
+    return _from_file(file, cutting, earlier if earlier and earlier.verbatim else None)
 
 
 def _needed(settings: Settings, file: PairsFile | None, run: Run | None = None) -> Dataset:
