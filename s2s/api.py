@@ -14,6 +14,7 @@ from s2s.data import dataset
 from s2s.data.dataset import Dataset
 from s2s.data.insights import Answer
 from s2s.data.metrics import Score
+from s2s.data.sampling import COUNT, Sampling
 from s2s.errors import Refusal, Remark
 from s2s.experiments import comparison, evaluation, plots, pretrained, varying
 from s2s.export import display
@@ -74,32 +75,65 @@ class Trained:
     def data(self) -> Dataset | None:
         return dataset.generate(self.settings) if self.settings.task_spec.generated else self._data
 
-    def predict(self, inputs: Any, beam: int | None = None) -> Any:
+    def predict(
+        self,
+        inputs: Any,
+        beam: int | None = None,
+        *,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+    ) -> Any:
         """The answer as text. Text, or a row of numbers, is one input; a list of those gives a list.
 
+        With any of the last four it samples, afresh for each input. A language model completes its input.
         Unknown symbols, a change of letter case and an answer that was cut off are warned of.
         """
         items = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else None
         one = items is None or (len(items) > 0 and all(isinstance(item, Integral) for item in items))
-        task, width = self.settings.task_spec, _width(beam)
+        task, sampling = self.settings.task_spec, Sampling.asked_for(beam, temperature, top_k, top_p, seed)
         sources = [
             task.parse(_typed(each))
             for each in ([inputs if items is None else items] if one else items or [])
         ]
-        from s2s.engine import answers
-
-        found = answers.answer(self.run, None, sources, width, marks=False)
-        for remark in summary.remarks(*found):
-            warnings.warn(remark, Remark, stacklevel=2)
-        written = [answer.predicted for answer in found]
+        written = [answer.predicted for answer in self.answers(sources, beam, sampling)]
         return written[0] if one else written
 
-    def explain(self, typed: str, beam: int | None = None) -> list[Answer]:
+    def sample(
+        self,
+        count: int = COUNT.default,
+        *,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+    ) -> list[str]:
+        """New lines from a language model."""
+        sampling = Sampling.read(temperature=temperature, top_k=top_k, top_p=top_p, seed=seed)
+        if not self.run.task.language_model:
+            raise Refusal(
+                f"Only a language model writes without an input, and this run learned {self.settings.task}: "
+                "predict with a temperature to sample its answers."
+            )
+        return [answer.predicted for answer in self.answers([""] * COUNT.read(count), None, sampling)]
+
+    def answers(self, sources: list[str], beam: int | None, sampling: Sampling | None) -> list[Answer]:
+        """To sources that the task has parsed."""
+        width = _width(beam)
+        from s2s.engine import answers
+
+        found = answers.answer(self.run, None, sources, width, False, sampling)
+        for remark in summary.remarks(*found):
+            warnings.warn(remark, Remark, stacklevel=3)
+        return found
+
+    def explain(self, typed: str, beam: int | None = None, sampling: Sampling | None = None) -> list[Answer]:
         """The answer with the true one, and whether the input was trained on."""
         sources, width = self.settings.task_spec.parse_all(typed), _width(beam)
         from s2s.engine import answers
 
-        return answers.answer(self.run, self.data, sources, width)
+        return answers.answer(self.run, self.data, sources, width, sampling=sampling)
 
     def evaluate(
         self, lengths: object = None, data: PairsGiven | None = None, beam: int | None = None, **reading: Any

@@ -4,7 +4,7 @@ import argparse
 from typing import Any, NoReturn
 
 from s2s.config.catalogue import DEFAULT_COMPARISON
-from s2s.config.settings import SPECS
+from s2s.config.settings import SAMPLING, SPECS
 from s2s.errors import Refusal
 
 _PARALLEL = ", or two parallel files: sources, then targets"
@@ -59,7 +59,14 @@ def parser() -> Parser:
         "inputs", metavar="INPUT", nargs="*", default=[], help="default: each line of standard input"
     )
     _flag(predict, "beam")
+    _sampling(predict, "With any of these it samples, afresh for each input.")
     _code(predict)
+
+    sample = command("sample", "predict:sample", "write new lines with a language model")
+    sample.add_argument("run", metavar="RUN", help="a saved file, or a pretrained run such as harmony/gpt")
+    sample.add_argument("--count", metavar="N", default=10, help="how many; default: 10")
+    _sampling(sample, "Applied in this order. One seed always gives the same lines.")
+    _code(sample)
 
     evaluate = command(
         "evaluate", "evaluate:evaluate", "score a run on inputs that it never trained on", json=True
@@ -126,6 +133,14 @@ def reading(arguments: argparse.Namespace) -> dict[str, Any]:
     columns = arguments.columns and tuple(arguments.columns)
     as_typed = ("header", "separator", "encoding", "answer_separator")
     return {"columns": columns} | {name: getattr(arguments, name) for name in as_typed}
+
+
+def _sampling(command: argparse.ArgumentParser, about: str) -> None:
+    group = command.add_argument_group("sampling", about)
+    for name, spec in SAMPLING.items():
+        group.add_argument(
+            f"--{name.replace('_', '-')}", metavar="N", help=f"{spec.help} Default: {spec.default}."
+        )
 
 
 def _code(command: argparse.ArgumentParser) -> None:

@@ -1,13 +1,16 @@
-"""`s2s predict`."""
+"""`s2s predict` and `s2s sample`."""
 
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from s2s import api
 from s2s.cli.output import note
-from s2s.config.settings import SPECS
+from s2s.config.settings import SAMPLING, SPECS
+from s2s.data.sampling import Sampling
 from s2s.errors import Refusal, Remark
 from s2s.runs import summary
 
@@ -16,15 +19,16 @@ BYTES_AT_ONCE = 1 << 18
 
 def predict(arguments: Namespace) -> int:
     beam = None if arguments.beam is None else SPECS["beam"].read(arguments.beam)
+    sampling = Sampling.asked_for(beam, *(getattr(arguments, name) for name in SAMPLING))
     model, inputs = api.load(arguments.run, arguments.model, arguments.task), arguments.inputs
     task = model.settings.task_spec
     if inputs:
         if task.same_length and len(inputs) > 1 and all(len(each) == 1 for each in inputs):
             inputs = [" ".join(inputs)]  # 8 4 2 3 7, typed without quotation marks
-        _print(model, [task.parse_all(typed) for typed in inputs], beam)
+        _print(model, [task.parse_all(typed) for typed in inputs], beam, sampling)
         return 0
     if sys.stdin.isatty():
-        return _converse(model, beam)
+        return _converse(model, beam, sampling)
     status = number = 0
     for lines in _lines_as_they_come():
         parsed: list[list[str]] = []
@@ -36,7 +40,7 @@ def predict(arguments: Namespace) -> int:
                 note(f"Line {number}: {refusal}")
                 parsed.append([])  # an empty line keeps the answers beside their inputs
                 status = 2
-        _print(model, parsed, beam)
+        sampling = _print(model, parsed, beam, sampling)
     return status
 
 
@@ -50,25 +54,49 @@ def _lines_as_they_come() -> Iterator[list[str]]:
         yield [rest.decode("utf-8-sig", "replace")]
 
 
-def _print(model: api.Trained, parsed: Sequence[Sequence[str]], beam: int | None) -> None:
+def sample(arguments: Namespace) -> None:
+    model = api.load(arguments.run, arguments.model, arguments.task)
+    with _remarks_noted():
+        print(
+            *model.sample(arguments.count, **{name: getattr(arguments, name) for name in SAMPLING}), sep="\n"
+        )
+
+
+def _print(
+    model: api.Trained, parsed: Sequence[Sequence[str]], beam: int | None, sampling: Sampling | None
+) -> Sampling | None:
+    """Gives the sampling for the lines that follow."""
+    sources = [source for line in parsed for source in line]
+    with _remarks_noted():
+        answers = (answer.predicted for answer in model.answers(sources, beam, sampling))
+        for line in parsed:
+            print(*(f"{source}={next(answers)}" if len(line) > 1 else next(answers) for source in line))
+    return _after(sampling, len(sources))
+
+
+def _after(sampling: Sampling | None, lines: int) -> Sampling | None:
+    return sampling and replace(sampling, first_line=sampling.first_line + lines)
+
+
+@contextmanager
+def _remarks_noted() -> Iterator[None]:
     with warnings.catch_warnings(record=True) as remarks:
         warnings.simplefilter("always", Remark)
-        answers = iter(model.predict([source for line in parsed for source in line], beam))
-    for line in parsed:
-        print(*(f"{source}={next(answers)}" if len(line) > 1 else next(answers) for source in line))
+        yield
     sys.stdout.flush()
     for remark in remarks:
         note(str(remark.message))
 
 
-def _converse(model: api.Trained, beam: int | None) -> int:
+def _converse(model: api.Trained, beam: int | None, sampling: Sampling | None) -> int:
     note(f'Type an input, or "quit". {model.settings.task_spec.summary}')
     while True:
         print("> ", end="", file=sys.stderr, flush=True)
         if (typed := sys.stdin.readline()).strip().lower() == "quit" or not typed:
             return 0
         try:
-            answers = model.explain(typed, beam)
+            answers = model.explain(typed, beam, sampling)
+            sampling = _after(sampling, len(answers))
         except Refusal as refusal:
             note(str(refusal))
             continue

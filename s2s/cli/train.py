@@ -112,6 +112,7 @@ def _report(model: api.Trained, out: Path, as_json: bool) -> None:
                 "settings": run.settings.applied(),
                 "score": run.score.figures(),
                 "history": run.history,
+                **dict(zip(("bigram_loss", "trigram_loss"), run.facts.counted_losses, strict=False)),
             }
         )
         return

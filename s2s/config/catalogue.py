@@ -34,6 +34,7 @@ class Architecture:
     options: frozenset[str]  # which of the settings that only some models have
     defaults: Mapping[str, object] = field(default_factory=dict)
     by_task: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # these outrank a task's own
+    shares_layers: bool = False  # the layers that write are those that read the source
     decoder_only: bool = False  # the source and the output so far go through it as one sequence
     two_way: bool = False  # always reads the source in both directions
     work: float = 1.0  # time a step, relative to a plain encoder-decoder of the same size
@@ -83,8 +84,12 @@ class Architecture:
         return self.shows_heads if self.own else "heads" in self.options
 
     @property
+    def one_stack(self) -> bool:
+        return self.decoder_only or self.shares_layers
+
+    @property
     def family(self) -> str:
-        return "Your own" if self.own else FAMILIES["decoder" if self.decoder_only else self.link]
+        return "Your own" if self.own else FAMILIES["decoder" if self.one_stack else self.link]
 
     def note(self, task: str) -> str:
         return self.notes.get(task) or self.notes.get("", "")
@@ -211,6 +216,18 @@ MODELS = {
             options=TRANSFORMER | {"tied"},
             work=2.5,
             defaults={"learning_rate": 0.005, "epochs": 10},
+        ),
+        Architecture(
+            "recurrent-lm",
+            "s2s.models.recurrent_lm:build",
+            "No encoder: one recurrent network reads any source, goes on, and predicts each next token.",
+            title="Recurrent language model",
+            link="vector",
+            feed="truth",
+            incremental=True,
+            shares_layers=True,
+            options=frozenset({"cell", "layers", "dropout"}),
+            defaults={"hidden": 48, "learning_rate": 0.01},
         ),
         Architecture(
             "gpt",

@@ -231,6 +231,14 @@ class Settings:
 
 SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Settings)}
 
+# These choose how answers are drawn, and belong to no run.
+SAMPLING = {
+    "temperature": Spec("Temperature", "Below 1 sharpens, above 1 flattens, and 0 is greedy.", 1.0, 0, 100),
+    "top_k": Spec("Top-k", "Keep only this many of the likeliest tokens; 0 keeps all.", 0, 0, 1_000_000),
+    "top_p": Spec("Top-p", "Keep the fewest likeliest tokens that reach this share; 1 keeps all.", 1.0, 0, 1),
+    "seed": Spec("Seed", "Fixes the draws.", 0, 0, SPECS["seed"].high),
+}
+
 
 @lru_cache(maxsize=256)
 def structure(settings: Settings) -> Settings:
@@ -259,6 +267,11 @@ def applies(name: str, values: Mapping[str, Any]) -> bool:
 
 def pairing_conflict(task: str, model: str) -> str:
     """Why this model cannot be trained on this task; empty if it can."""
+    if TASKS[task].language_model and MODELS[model].feed != "truth":
+        return (
+            f"A language model predicts each token from the true ones before it, and the {model} model is "
+            "not fed those, so choose recurrent-lm or gpt."
+        )
     if MODELS[model].link == "position" and not TASKS[task].same_length:
         return (
             f"The {model} model gives exactly one output for each input token, and the answers of "

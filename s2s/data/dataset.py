@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from random import Random
+from typing import cast
 
 import numpy as np
 
 from s2s import subwords
 from s2s.config.settings import Settings
+from s2s.data import ngrams
 from s2s.data.measures import MEASURES, Kind, Measure
 from s2s.data.overlap import Tokeniser
 from s2s.data.vocabulary import PAD, START, UNKNOWN, Sequences, Vocabulary
@@ -54,6 +56,7 @@ class Facts:
     bleu_tokeniser: Tokeniser = "13a"
     spelling: Spelling | None = None  # of the user's pairs
     shared_count: int = 0  # validation sources that the training file had too
+    counted_losses: tuple[float, ...] = ()  # a bigram's and a trigram's, on the lines of the final score
     too_long_count: int = 0  # pairs left out once they were cut into tokens
 
     def task(self, settings: Settings) -> Task:
@@ -64,6 +67,10 @@ class Facts:
     @property
     def measures(self) -> tuple[Measure, ...]:
         return MEASURES[self.kind]
+
+    @property
+    def unit(self) -> str:
+        return "line" if self.kind == "lines" else "input"
 
     @property
     def headline(self) -> Measure:
@@ -99,6 +106,16 @@ class Facts:
     def encode_sources(self, settings: Settings, sources: Iterable[str]) -> Sequences:
         tokens, direction = self.task(settings).source_tokens, -1 if settings.reverse_source else 1
         return self.source_vocabulary.encode(tokens(source)[::direction] for source in sources)
+
+    def beginnings(self, settings: Settings, typed: Sequence[str]) -> Sequences | None:
+        """What a language model's output must start with, less any token that it does not know."""
+        if self.kind != "lines":
+            return None
+        task, known = self.task(settings), self.target_vocabulary.ids
+        rows = [[known[t] for t in task.target_tokens(task.fold(text)) if t in known] for text in typed]
+        # The closing -1 leaves the next token to the model.
+        values = np.array([number for row in rows for number in (*row, UNKNOWN)], np.int32)
+        return Sequences(values, np.array([len(row) + 1 for row in rows], np.int32))
 
     def encode_targets(self, settings: Settings, targets: Iterable[str]) -> Sequences:
         return self.target_vocabulary.encode(map(self.task(settings).target_tokens, targets))
@@ -225,7 +242,7 @@ def from_pairs(
     """
     if settings.vocabulary_size and "subwords" not in (settings.source_split, settings.target_split):
         raise Refusal("Neither side is split into subwords, so leave out the number of subwords.")
-    task = OwnPairs(settings.source_split, settings.target_split, earlier)  # type: ignore[arg-type]
+    task = cast(OwnPairs, settings.task_spec).spelled(earlier or Spelling())
     everything = gather(pairs.sources, pairs.targets)
     keys = {source: task.key(source) for source in everything}
     if validation:
@@ -319,6 +336,7 @@ def _assemble(
         source_symbols, target_symbols = task.source_symbols, task.target_symbols
     held_out_rows = ("\t".join((source, *answers)) for source, answers in held_out.items())
     digest = hashlib.sha256("\n".join((*sources, *targets, *held_out_rows)).encode()).hexdigest()
+    sentences = task.sentences or (file and are_sentences(targets))
     facts = Facts(
         digest=digest,
         file_digest=file_digest(file) if file else "",
@@ -331,10 +349,16 @@ def _assemble(
         longest_target=max(target_lengths),
         mean_tokens=(sum(source_lengths) / len(sources), sum(target_lengths) / len(sources)),
         reading=file.reading if file else None,
-        kind="sentences" if task.sentences or (file and are_sentences(targets)) else "exact",
+        kind="lines" if task.language_model else "sentences" if sentences else "exact",
         bleu_tokeniser="char" if is_unspaced(targets) else "13a",
     )
-    return Dataset(facts, sources, targets, held_out)
+    data = Dataset(facts, sources, targets, held_out)
+    if not task.language_model:
+        return data
+    trained, tested = (
+        facts.target_vocabulary.encode(map(task.target_tokens, s)) for s in (targets, data.sample())
+    )
+    return replace(data, facts=replace(facts, counted_losses=tuple(ngrams.losses(trained, tested)[1:])))
 
 
 def _with_parts(symbols: Sequence[str], pieces: str) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ class Answer:
     unknown: tuple[str, ...]  # source symbols that training never showed
     cut_short: bool  # it reached the cap without writing an end token
     folded: str = ""  # the source as it was read, if its letter case was changed
+    skipped: tuple[str, ...] = ()  # symbols of a language model's beginning that it does not know
 
 
 class Candidate(NamedTuple):
@@ -67,6 +68,22 @@ class Beam:
     steps: tuple[tuple[Hypothesis, ...], ...]  # each step's candidates, best first
     best: str
     greedy: str
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Ways to decode one input, and what the model offers at one step of the greedy way."""
+
+    COUNT, WIDTH = 10, 4  # of the draws, and of the beam
+
+    greedy: Answer
+    beam: Answer
+    drawn: tuple[Answer, ...]
+    before: tuple[str, ...]  # the tokens written before that step
+    steps: int  # that it chooses in all
+    likeliest: tuple[Candidate, ...]
+    reshaped: tuple[float, ...]  # what sampling makes of those probabilities
+    kept: int  # of the whole vocabulary
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from s2s.data.metrics import Score, percent
 
-Kind = Literal["exact", "sentences"]  # an answer is right or wrong, or one of many good ways to say it
+# An answer is right or wrong, or one of many good ways to say it; a language model has no question at all.
+Kind = Literal["exact", "sentences", "lines"]
 HOLDS, BROKEN = 0.95, 0.5
 
 
@@ -77,11 +78,14 @@ CHARACTER_ERROR_RATE = Measure("character_error_rate", "character error rate", l
 # What counts as a good BLEU depends on the languages and the test set, so it gets no grade.
 BLEU = Measure("bleu", "BLEU", decimals=1)
 CHRF = Measure("chrf", "chrF", decimals=1)
+LOSS = Measure("loss", "loss", decimals=3, lower_is_better=True)
+PERPLEXITY = Measure("perplexity", "perplexity", decimals=2, lower_is_better=True)
 
 # Those that get a chart, the headline first.
 MEASURES: dict[Kind, tuple[Measure, ...]] = {
     "exact": (EXACT_MATCH, TOKEN_ACCURACY),
     "sentences": (BLEU, CHRF),
+    "lines": (LOSS, PERPLEXITY),
 }
 
 

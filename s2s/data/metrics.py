@@ -30,10 +30,24 @@ class Score:
     chrf: float | None = None
     chrf_interval: tuple[float, float] | None = None
     signature: str | None = None  # sacreBLEU's
+    # For language models only: in nats for each token, the end token included.
+    loss: float | None = None
+    loss_interval: tuple[float, float] | None = None
+    perplexity: float | None = None
+    perplexity_interval: tuple[float, float] | None = None
 
     def figures(self) -> dict[str, Any]:
         """Those that apply, by name."""
-        return {name: value for name, value in vars(self).items() if value is not None}
+        return applying(vars(self), language_model=self.loss is not None)
+
+
+def applying(figures: dict[str, Any], language_model: bool) -> dict[str, Any]:
+    """A language model has no true answer to match."""
+    return {
+        name: value
+        for name, value in figures.items()
+        if value is not None and not (language_model and ("exact_match" in name or "error_rate" in name))
+    }
 
 
 class Marked(NamedTuple):
@@ -47,6 +61,7 @@ class Marked(NamedTuple):
     edits: int  # characters to change to reach the expected text
     characters: int  # in the expected text
     overlap: Overlap | None = None  # for a sentence
+    losses: tuple[float, ...] = ()  # a language model's, for each token that it knows
 
     @property
     def right(self) -> bool:
@@ -81,7 +96,28 @@ def score(rows: Sequence[Marked]) -> Score:
         token_accuracy_interval=wilson(accuracy, min(max(trials, len(rows)), int(tokens.sum()))),
         character_error_rate=sum(row.edits for row in rows) / sum(row.characters for row in rows),
         **overlap.scores([row.overlap for row in rows if row.overlap]),
+        **_losses([row.losses for row in rows if row.losses]),
     )
+
+
+def _losses(rows: Sequence[Sequence[float]]) -> dict[str, Any]:
+    """Lines are the independent trials, and not their tokens."""
+    if not rows:
+        return {}
+    sums, tokens = np.array([(sum(row), len(row)) for row in rows]).T
+    loss = float(sums.sum() / tokens.sum())
+    spread = Z95 * float(np.linalg.norm(sums - loss * tokens) / tokens.sum())
+    ends = max(0.0, loss - spread), loss + spread
+    return {
+        "loss": loss,
+        "loss_interval": ends,
+        "perplexity": perplexity(loss),
+        "perplexity_interval": tuple(map(perplexity, ends)),
+    }
+
+
+def perplexity(loss: float) -> float:
+    return math.exp(min(loss, 700))  # beyond that it is no longer a number
 
 
 def by_position(rows: Sequence[Marked]) -> tuple[float, ...]:

@@ -4,14 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from s2s.config.settings import SPECS, Spec
+from s2s.config.settings import SAMPLING, SPECS, Spec
+from s2s.errors import Refusal
 
-OPTIONS = {
-    "temperature": Spec("Temperature", "Below 1 sharpens, above 1 flattens, and 0 is greedy.", 1.0, 0, 100),
-    "top_k": Spec("Top-k", "Keep only this many of the likeliest tokens; 0 keeps all.", 0, 0, 1_000_000),
-    "top_p": Spec("Top-p", "Keep the fewest likeliest tokens that reach this share; 1 keeps all.", 1.0, 0, 1),
-    "seed": Spec("Seed", "Fixes the draws.", 0, 0, SPECS["seed"].high),
-}
 COUNT = Spec("Count", "How many lines to write.", 10, 1, 1_000_000)
 
 
@@ -21,11 +16,21 @@ class Sampling:
     top_k: int = 0
     top_p: float = 1.0
     seed: int = 0
+    first_line: int = 0  # how many lines have had their draws already
 
     @classmethod
     def read(cls, **given: object) -> "Sampling":
         """From flags, controls or Python; None means left out."""
-        return cls(**{name: OPTIONS[name].read(value) for name, value in given.items() if value is not None})
+        return cls(**{name: SAMPLING[name].read(value) for name, value in given.items() if value is not None})
+
+    @classmethod
+    def asked_for(cls, beam: object, *options: object) -> "Sampling | None":
+        """None if all of the `options` are left out. They come in the order of `SAMPLING`."""
+        if all(option is None for option in options):
+            return None
+        if beam is not None and SPECS["beam"].read(beam) > 1:
+            raise Refusal("A beam searches and sampling draws, so ask for one or the other.")
+        return cls.read(**dict(zip(SAMPLING, options, strict=True)))
 
     def reshaped(self, log_p: np.ndarray) -> np.ndarray:
         """The probabilities (N, V) that tokens are drawn with."""
@@ -44,7 +49,9 @@ class Sampling:
 
     def luck(self, lines: np.ndarray, steps: int) -> np.ndarray:
         """(N, T), uniform. A line's numbers depend on its place alone, and not on how lines are batched."""
-        return np.array([np.random.default_rng([self.seed, line]).random(steps) for line in lines.tolist()])
+        return np.array(
+            [np.random.default_rng([self.seed, n]).random(steps) for n in lines + self.first_line]
+        )
 
     def draw(self, log_p: np.ndarray, luck: np.ndarray) -> np.ndarray:
         """One token for each row."""

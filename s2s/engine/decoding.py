@@ -1,16 +1,18 @@
 """A run's model, ready to decode: the bridge from TensorFlow's traced steps to the search."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from s2s.data.vocabulary import END, Sequences
+from s2s.data.sampling import Sampling
+from s2s.data.vocabulary import END, UNKNOWN, Sequences
 from s2s.engine.network import build, network_of, owners_of
 from s2s.engine.passes import Encoded
-from s2s.engine.search import Choice, Found, search
+from s2s.engine.search import Choice, Draw, Found, search
 from s2s.runs.blueprint import build_arguments
 from s2s.runs.run import Run
 
@@ -67,6 +69,7 @@ class Decoder:
         watch: Callable[[Choice], None] | None = None,
         glimpses: list[Glimpse] | None = None,
         stop_at_end: bool = True,
+        draw: Draw | None = None,
     ) -> Found:
         """Each step's glimpse is added to the list, if one is given."""
         memory, state, _ = encoded
@@ -83,15 +86,32 @@ class Decoder:
             return log_p.numpy()
 
         end = self.end if stop_at_end else None
-        return search(step, limits, self.start, end, width, forced, watch, self.settings.length_penalty)
+        return search(step, limits, self.start, end, width, forced, watch, self.settings.length_penalty, draw)
 
-    def answer(self, sources: Sequences, width: int = 1) -> list[list[int]]:
+    def answer(
+        self,
+        sources: Sequences,
+        width: int = 1,
+        beginnings: Sequences | None = None,
+        sampling: Sampling | None = None,
+    ) -> list[list[int]]:
         answers: list[list[int]] = [[]] * len(sources)
         for rows in self.chunks(sources, width):
-            found = self.search(self.encode(sources, rows), self.limits(sources.lengths[rows]), width)
+            limits, forced = self.limits(sources.lengths[rows]), None
+            if beginnings is not None:
+                limits, forced = limits + beginnings.lengths[rows] - 1, beginnings.padded(rows, None, UNKNOWN)
+            draw = partial(self._draw, sampling, sampling.luck(rows, int(limits.max()))) if sampling else None
+            found = self.search(self.encode(sources, rows), limits, width, forced, draw=draw)
             for row, ids in zip(rows.tolist(), found.best(), strict=True):
                 answers[row] = ids
         return answers
+
+    def writable(self, log_p: np.ndarray) -> np.ndarray:
+        """Padding and the start token are never output, so they are never drawn."""
+        return log_p if self.end is None else np.where(np.arange(log_p.shape[-1]) < END, -np.inf, log_p)
+
+    def _draw(self, sampling: Sampling, luck: np.ndarray, step: int, log_p: np.ndarray) -> np.ndarray:
+        return sampling.draw(self.writable(log_p), luck[:, step])
 
 
 def keras_model(run: Run) -> keras.Model:

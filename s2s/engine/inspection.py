@@ -26,6 +26,9 @@ class Probe:
         self.ids = run.facts.source_rows(run.settings, self.sources, ONLY_ROW)
         self.encoded = self.decoder.encode(self.sources, ONLY_ROW)
         self.limits = self.decoder.limits(self.sources.lengths)
+        begun = run.facts.beginnings(run.settings, [source])
+        self.beginning = np.zeros(0, np.int32) if begun is None else begun.values[:-1]
+        self.limits = self.limits + len(self.beginning)
         truth = true_answers(run.task, data, source)
         if len(truth) > 1:  # any is right, so set the answer against the nearest
             truth = (Scorer(run.settings, run.facts, {source: truth}).score(self.decoder)[0].expected,)
@@ -40,6 +43,11 @@ class Probe:
     ) -> tuple[Decoding, list[int]]:
         """Greedy, but for `forced` tokens that are not negative. Also gives the numbers of the tokens fed."""
         likeliest: list[tuple[Candidate, ...]] = []
+        if not as_trained and len(self.beginning):
+            chosen, forced = forced, np.full(self.limits[0], -1)
+            forced[: len(self.beginning)] = self.beginning
+            if chosen is not None:
+                forced[np.flatnonzero(chosen >= 0)] = chosen[chosen >= 0]
         limits = np.array([len(forced)]) if as_trained and forced is not None else self.limits
         found = self.decoder.search(
             self.encoded,
@@ -123,6 +131,10 @@ def beam(run: Run, source: str, width: int) -> Beam:
         )
         paths[:] = [extended(*pick) for pick in picks]
 
-    (best,) = probe.decoder.search(probe.encoded, probe.limits, width, watch=note).best()
-    (greedy,) = probe.decoder.search(probe.encoded, probe.limits).best() if width > 1 else (best,)
+    (best,) = probe.decoder.search(probe.encoded, probe.limits, width, probe.beginning[None], note).best()
+    (greedy,) = (
+        probe.decoder.search(probe.encoded, probe.limits, 1, probe.beginning[None]).best()
+        if width > 1
+        else (best,)
+    )
     return Beam(tuple(steps), *(task.join(probe.vocabulary.decode(ids)) for ids in (best, greedy)))

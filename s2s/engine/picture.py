@@ -16,6 +16,9 @@ def take(decoder: Decoder, source: str, expected: str | None) -> Picture:
     settings, facts = decoder.settings, decoder.facts
     sources = facts.encode_sources(settings, [source])
     encoded, length = decoder.encode(sources, ONLY_ROW), int(sources.lengths[0])
+    if (begun := facts.beginnings(settings, [source])) is not None:  # a language model reads along
+        line = (begun if expected is None else facts.encode_targets(settings, [expected])).values
+        return Picture(source, expected, "", "", 0, _decode(decoder, encoded, 0, len(line), line))
     free, forced = _decode(decoder, encoded, length, int(decoder.limits(sources.lengths)[0])), None
     if expected is not None and settings.architecture.reads_tokens:
         truth = facts.encode_targets(settings, [expected]).values[: picture.MOST_STEPS]
@@ -40,6 +43,8 @@ def _decode(
         log_p = choice.log_probabilities[0]
         count = log_p.size if log_p.size <= picture.WHOLE_VOCABULARY else picture.LIKELIEST
         symbols.append(best := largest(log_p, count)[0])
+        if not length and choice.tokens[0, 0] not in best:  # the token that really came has its place
+            best[-1] = choice.tokens[0, 0]
         shares.append(np.exp(log_p[0, best]))
 
     limit, forced = np.array([min(steps, picture.MOST_STEPS)]), None if fed is None else fed[None]

@@ -11,14 +11,15 @@ from s2s.config.settings import Settings
 from s2s.data import metrics
 from s2s.data.dataset import Dataset
 from s2s.data.metrics import Marked
+from s2s.data.sampling import Sampling
 from s2s.engine import picture
-from s2s.engine.answers import true_answers
+from s2s.engine.answers import answer, true_answers
 from s2s.engine.decoding import Decoder
 from s2s.engine.scorer import Scorer
 from s2s.runs import plan
 from s2s.runs.run import Ending, Frame, Point, Run, Tally
 
-EXAMPLES = 4
+EXAMPLES, SAMPLES = 4, 10
 READABLE_TOKENS = 10
 MOST_FRAMES, MOST_FRAME_BYTES = 60, 400_000
 
@@ -31,7 +32,8 @@ def _watched(settings: Settings, data: Dataset) -> tuple[Scorer, list[int]]:
     several_answers = [len(targets) > 1 for _, targets in scorer.pairs[:50]]  # these come last
     rows = (scorer.task.source_tokens(source) for source, _ in scorer.pairs[:50])
     repeats = [len(tokens) - len(set(tokens)) for tokens in rows]  # they make a picture harder to follow
-    return scorer, np.lexsort((repeats, distance, several_answers))[:EXAMPLES].tolist()
+    count = SAMPLES if scorer.task.language_model and data.facts.mean_tokens[1] < 20 else EXAMPLES
+    return scorer, np.lexsort((repeats, distance, several_answers))[:count].tolist()
 
 
 def record(run: Run, data: Dataset, started: float) -> Run:
@@ -83,6 +85,10 @@ def _with_frame(run: Run, data: Dataset, decoder: Decoder, examples: list[Marked
     truth = true_answers(run.task, data, source) if run.watched else [examples[0].expected]
     taken = picture.take(decoder, source, next(iter(truth), None))
     frame = Frame(run.epoch, tuple(row.tokens for row in examples), picture=taken)
+    if run.task.language_model:  # the same luck at every point, so that only the model changes
+        drawn = answer(run, data, [""] * len(examples), sampling=Sampling(seed=run.settings.seed))
+        tokens, copies = zip(*((each.tokens, bool(each.trained_on)) for each in drawn), strict=True)
+        frame = replace(frame, answers=tokens, copies=copies)
     return replace(
         run,
         examples=tuple((row.source, row.expected) for row in examples),

@@ -1,14 +1,16 @@
 """Sources with known answers, put to a model and marked."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from s2s.config.settings import Settings
-from s2s.data import overlap
+from s2s.data import metrics, overlap
 from s2s.data.dataset import Answers, Facts
 from s2s.data.metrics import Marked, token_hits
+from s2s.data.vocabulary import UNKNOWN
 from s2s.engine.decoding import Decoder, rows_of
 from s2s.engine.search import Choice
 
@@ -35,11 +37,16 @@ class Scorer:
         return [self.mark(row, ids) for row, ids in enumerate(self._expected)]
 
     def score(self, decoder: Decoder, width: int = 1) -> list[Marked]:
-        """The model runs on its own predictions."""
+        """The model runs on its own predictions, unless it is a language model: that is fed each line."""
+        if self.task.language_model:
+            return self._read_along(decoder)
         return [self.mark(row, ids) for row, ids in enumerate(decoder.answer(self.sources, width))]
 
     def validate(self, decoder: Decoder) -> tuple[list[Marked], float, float]:
         """As `score`, and also the loss and the token accuracy with the decoder fed as it is in training."""
+        if self.task.language_model:
+            score = metrics.score(marked := self._read_along(decoder))
+            return marked, math.nan if score.loss is None else score.loss, score.token_accuracy
         marked = list(self._flawless)
         loss = right = tokens = 0.0
         teacher_forced = decoder.settings.architecture.feed == "truth"
@@ -62,6 +69,19 @@ class Scorer:
             right += int(free.right[real].sum())
             tokens += int(real.sum())
         return marked, loss / tokens, right / int(self.targets.lengths.sum())
+
+    def _read_along(self, decoder: Decoder) -> list[Marked]:
+        marked: dict[int, Marked] = {}
+        for rows in decoder.chunks(self.targets):
+            fit, lengths = _Fit(self.targets.padded(rows)), self.targets.lengths[rows]
+            decoder.search(decoder.encode(self.sources, rows), lengths, 1, fit.targets, fit.note, None, False)
+            for place, row in enumerate(rows.tolist()):
+                line, ids = self.pairs[row][0], self._expected[row]
+                log_p, hits = fit.log_p[place].tolist(), fit.right[place].tolist()
+                losses = tuple(-each for each, id in zip(log_p, ids, strict=False) if id != UNKNOWN)
+                tokens, hits = tuple(self.vocabulary.raw(ids)), tuple(hits[: len(ids)])
+                marked[row] = Marked(line, line, line, tokens, hits, 0, len(line), losses=losses)
+        return [marked[row] for row in range(len(marked))]
 
     def mark(self, row: int, ids: list[int]) -> Marked:
         (source, targets), characters = self.pairs[row], self.task.characters

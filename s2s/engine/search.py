@@ -12,6 +12,7 @@ import numpy as np
 
 # From tokens to feed (N x K,), and the candidate that each continues (None: itself), to log-probabilities.
 Step = Callable[[np.ndarray, np.ndarray | None], np.ndarray]
+Draw = Callable[[int, np.ndarray], np.ndarray]  # from a step and its log-probabilities (N, V) to tokens
 
 
 class Choice(NamedTuple):
@@ -57,8 +58,12 @@ def search(
     forced: np.ndarray | None = None,
     watch: Callable[[Choice], None] | None = None,
     length_penalty: float = 0.0,
+    draw: Draw | None = None,
 ) -> Found:
-    """Decode each sequence to its `end` token or its limit (N,). `forced` (N, T) fixes tokens >= 0."""
+    """Decode each sequence to its `end` token or its limit (N,).
+
+    `forced` (N, T) fixes tokens >= 0, and `draw` chooses the others, with a width of 1.
+    """
     count, longest = len(limits), int(limits.max())
     rows = np.arange(count)[:, None]
     scores = np.full((count, width), -np.inf)
@@ -71,8 +76,12 @@ def search(
         log_p = step(tokens.ravel(), moved).reshape(count, width, -1)
         symbols, gains = _shortlist(log_p, width)  # each (N, K, at most K)
         ways = np.arange(symbols.shape[-1])
-        if forced is not None and t < forced.shape[1]:
-            wanted = forced[:, t, None, None]
+        wanted = forced[:, t] if forced is not None and t < forced.shape[1] else None
+        if draw:
+            drawn = draw(t, log_p[:, 0])
+            wanted = drawn if wanted is None else np.where(wanted < 0, drawn, wanted)
+        if wanted is not None:
+            wanted = wanted[:, None, None]
             only = np.where(ways == 0, np.take_along_axis(log_p, wanted, axis=-1), -np.inf)
             symbols, gains = np.where(wanted < 0, symbols, wanted), np.where(wanted < 0, gains, only)
         totals = scores[..., None] + _unless_finished(gains, ways, finished)

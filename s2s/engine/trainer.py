@@ -36,6 +36,7 @@ class Feed:
         self.padded = not settings.task_spec.same_length or len(settings.lengths) > 1
         by_length = (
             not settings.task_spec.generated
+            and not settings.task_spec.language_model  # batches of one length would bias when it ends a line
             and settings.architecture.skips_padding
             and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
         )

@@ -16,6 +16,7 @@ from s2s.experiments.evaluation import Group
 from s2s.experiments.varying import EVENLY_SPACED, read_values, varied_in, worded
 from s2s.runs.defaults import read, resolve
 from s2s.runs.run import Run
+from s2s.tasks import TASKS
 
 FEWEST, MOST = 2, 4
 REPEATS = 3
@@ -72,6 +73,8 @@ def default_models(task: object = None, vary: str | None = None) -> list[str]:
         usual = resolve({"task": name})
         having = (m for m in (usual.model, *MODELS) if applies(vary, vars(usual) | {"model": m}))
         return [next(having, usual.model)]
+    if TASKS[name].language_model:
+        return [model for model, each in MODELS.items() if each.one_stack]
     return ["attention" if pairing_conflict(name, model) else model for model in DEFAULT_COMPARISON]
 
 
@@ -152,6 +155,8 @@ def table(contenders: Sequence[Contender]) -> list[list[str]]:
         if each.complete:
             for shown in tabled(charted, each.runs[0].settings.task_spec.generated):
                 column[shown.title] = shown.with_range(*each.scores)
+            for name, loss in zip(("bigram", "trigram"), each.runs[0].facts.counted_losses, strict=False):
+                column[f"Loss of a counted {name}"] = f"{loss:.3f}"
             column["Held-out inputs"] = f"{min(score.count for score in each.scores):,}"
             column["Training time"] = f"{fmean(run.training_seconds for run in each.runs):.1f} s"
             if lead == EXACT_MATCH:

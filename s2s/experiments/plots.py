@@ -1,12 +1,13 @@
 """The charts of a run, an evaluation and a comparison, for the page and for a notebook alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from s2s.config.settings import SPECS
 from s2s.data import measures
 from s2s.data.measures import EXACT_MATCH, Measure
+from s2s.data.metrics import perplexity
 from s2s.experiments import comparison, varying
 from s2s.experiments.charts import Chart, Series
 from s2s.experiments.comparison import Contender
@@ -32,12 +33,17 @@ def scale(measure: Measure) -> dict[str, Any]:
 def followed(runs: Sequence[Run]) -> str:
     """What curves were measured on. It can be a part of the held-out inputs; a final score is of all."""
     sizes = dict.fromkeys((run.points[-1].val_count, run.facts.held_out_count) for run in runs if run.points)
-    each = (f"{some:,} of the " * (some < whole) + counted(whole, "held-out input") for some, whole in sizes)
+    each = (
+        f"{some:,} of the " * (some < whole) + counted(whole, f"held-out {runs[0].facts.unit}")
+        for some, whole in sizes
+    )
     greedy = any(watching(run.settings, run.facts)[1] < run.settings.beam for run in runs)
     return f"{', and '.join(each)}{', without the beam' * greedy}." if sizes else ""
 
 
 def curves(run: Run) -> tuple[Chart, Chart]:
+    if run.facts.counted_losses:
+        return _against_counting(run)
     charted, solid = run.facts.measures, f"Solid: {followed([run])} Dashed: training."
     scores = [series(run, f"val_{each.name}", each.label, colour) for colour, each in enumerate(charted)]
     accuracy, blank_loss = blank_curves(run.epochs)
@@ -54,6 +60,21 @@ def curves(run: Run) -> tuple[Chart, Chart]:
     if (share := run.settings.teacher_forcing) < 1:
         forced = f"Held-out loss: {SUPPLIED}. Dashed lines: supplied {100 * share:g}% of the time."
     return replace(accuracy, series=scores), replace(blank_loss, series=loss, note=forced)
+
+
+def _against_counting(run: Run) -> tuple[Chart, Chart]:
+    def chart(measure: Measure, of_loss: Callable[[float], float], *more: Series) -> Chart:
+        counted_models = (
+            Series(name, (0, run.epochs), (of_loss(loss),) * 2, colour, dashed=True)
+            for name, loss, colour in zip(
+                ("bigram", "trigram"), run.facts.counted_losses, (4, 1), strict=True
+            )
+        )
+        lines = [series(run, f"val_{measure.name}", "held-out", 0), *more, *counted_models]
+        return replace(blank_curves(run.epochs)[0], title=measure.title, series=lines, **scale(measure))
+
+    loss = chart(measures.LOSS, float, series(run, "loss", "training", 0, dashed=True))
+    return loss, replace(chart(measures.PERPLEXITY, perplexity), note=followed([run]))
 
 
 def blank_curves(epochs: int) -> tuple[Chart, Chart]:

@@ -22,6 +22,8 @@ OTHER_TASKS = (
     "addition/teacher-forced",
     "dates/attention",
     "translate/attention",
+    "harmony/recurrent-lm",
+    "harmony/gpt",
 )
 NAMES = (
     *(f"reverse/{name}" for name, model in MODELS.items() if not model.own),

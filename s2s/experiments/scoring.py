@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import itemgetter
+from statistics import fmean
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -163,7 +164,11 @@ def _failures(marked: list[Marked], lengths: str = "") -> Failures:
 
 
 def _group(label: int | str, marked: list[Marked], rows: int | None) -> Group:
-    kept = marked if rows is None else sorted(marked, key=lambda row: row.right)[:rows]
+    kept = (
+        marked
+        if rows is None
+        else sorted(marked, key=lambda row: (-fmean(row.losses or [0]), row.right))[:rows]
+    )
     return Group(label, metrics.score(marked), metrics.by_position(marked), tuple(kept))
 
 

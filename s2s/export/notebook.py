@@ -18,6 +18,8 @@ model.summary()"""
 
 TRY = """if GENERATED:
     typed = EXAMPLE
+elif LANGUAGE_MODEL:
+    typed = vocabulary.target[-1]  # put a beginning of your own here
 else:
     typed = " ".join(vocabulary.source[-3:])  # put a source of your own here
 print(typed, "→", reply(model, vocabulary, typed))"""
@@ -85,7 +87,7 @@ def notebook(run: Run) -> dict[str, Any]:
             "export it as a .py script."
         )
     model, task = run.settings.architecture, run.task
-    attends = not model.own and 'name="source_weights"' in model.file.text
+    attends = not (model.own or task.language_model) and 'name="source_weights"' in model.file.text
     variants = script.variants(run) | {"ATTENDS": attends}
     uses = [chosen(text, variants) for text in (LOAD, TRY, LOOK, TRAIN)]
     uses[1] = uses[1].replace("EXAMPLE", literal(task.example))

@@ -19,10 +19,6 @@ LIBRARIES = {"keras", "tensorflow", "numpy", "h5py", "matplotlib", "pandas", "sc
 _SEAL, _BLANK = b"Exported by Seq2Seq Lab, checksum ", b"0" * 16
 
 
-def needs_tensorflow(run: Run, kind: str) -> bool:
-    return kind == ".keras" or run.settings.architecture.own
-
-
 def contents(run: Run, kind: str) -> dict[str, bytes]:
     """Each file's bytes, by its suffix."""
     seal = (_SEAL + _BLANK).decode()

@@ -31,6 +31,7 @@ def variants(run: Run) -> dict[str, bool]:
     settings, model, task = run.settings, run.settings.architecture, run.task
     return {
         "HAS_MARKS": run.facts.target_vocabulary.marks,
+        "LANGUAGE_MODEL": task.language_model,
         "GENERATED": task.generated,
         "FIXED_SYMBOLS": task.generated and bool(task.source_symbols),
         "SEVERAL_SOURCES": type(task).parse_all is not Task.parse_all,
@@ -95,6 +96,8 @@ def _layout(run: Run) -> tuple[str, tuple[int, ...], bool] | None:
 
 
 def pairs_file(run: Run) -> str:
+    if run.task.language_model:
+        return "a UTF-8 file of lines"
     if _layout(run):
         return "a UTF-8 file laid out like the one that this run was trained on"
     return "a UTF-8 file with a source, a tab and a target on each line, as `s2s pairs` prints them"
@@ -178,6 +181,7 @@ def script(run: Run) -> str:
         "It needs TensorFlow and Keras, and reads its weights from the .npz file of the same name.",
         "",
         "    python SCRIPT                 answers each line of standard input, greedily",
+        *["    python SCRIPT --sample 10     writes new lines"] * run.task.language_model,
         f"    python SCRIPT --train{'' if generated else ' FILE':8} first trains a new model from nothing",
         *([] if generated else ["", f"FILE is {pairs_file(run)}."]),
     ]

@@ -108,7 +108,12 @@ def greedy(model, vocabulary, source):
     if HAS_MARKS:
         steps = max(steps, vocabulary.longest_target) + 1 + SPARE_STEPS  # in case it never writes END
     if READS_TOKENS:
-        written = []
+        if LANGUAGE_MODEL:  # what was typed begins the line
+            known = {symbol: n for n, symbol in enumerate(vocabulary.target, len(MARKS))}
+            written = [known[token] for token in task.target_tokens(task.fold(source)) if token in known]
+            steps += len(written)
+        else:
+            written = []
         if HAS_MARKS:
             while len(written) < steps and END not in written:
                 logits = traced(model)(ids, np.int32([[START, *written]]))  # it is fed what it has written
@@ -126,6 +131,16 @@ def greedy(model, vocabulary, source):
         return written[: written.index(END)] if END in written else written
     else:
         return written
+
+
+def draw_line(model, vocabulary, rng):
+    """Each token is drawn with the probability that the model gives it."""
+    ids, written = source_numbers(vocabulary, [""]), []
+    while len(written) <= vocabulary.longest_target + SPARE_STEPS and END not in written:
+        scores = np.float64(traced(model)(ids, np.int32([[START, *written]]))[0, -1, END:])
+        odds = np.exp(scores - scores.max())
+        written.append(END + int(rng.choice(len(odds), p=odds / odds.sum())))
+    return task.join([vocabulary.target[n - len(MARKS)] for n in written if n != END])
 
 
 def answer(model, vocabulary, source):
@@ -185,6 +200,13 @@ if GENERATED:
         lengths = rng.choices(list(LENGTHS), list(LENGTHS.values()), k=EXAMPLES)
         sources = [task.sample(rng, length) for length in lengths]
         return [(source, task.solve(source)) for source in sources]
+
+elif LANGUAGE_MODEL:
+
+    def read_pairs(file):
+        lines = Path(file).read_text("utf-8-sig").split("\n")
+        lines = [task.parse_target(line) for line in lines if line.strip()]
+        return [(line, line) for line in lines if len(task.target_tokens(line)) <= MAX_TOKENS]
 
 else:
 
@@ -313,14 +335,24 @@ def train(training, held_out):
     return model, vocabulary, history.history
 
 
-def report(model, vocabulary, held_out):
-    """The model runs on its own output here, as it must in use. Any target of a source counts as right."""
-    sources, right = list(dict(held_out)), set(held_out)
-    sources = Random(SEED).sample(sources, min(len(sources), MOST_SCORED))
-    hits = sum((source, answer(model, vocabulary, source)) in right for source in sources)
-    print(f"Exact match: {hits / len(sources):.1%} ({hits} of {len(sources)} held-out inputs)")
-    if SENTENCES:
-        print("That says little about sentences: pipe the answers to a test file into sacrebleu.")
+if LANGUAGE_MODEL:
+
+    def report(model, vocabulary, held_out):
+        inputs, target = arrays(vocabulary, held_out)
+        log_p = np.asarray(ops.log_softmax(model.predict(inputs, 256, verbose=0)))  # (B, T, V)
+        loss = -np.take_along_axis(log_p, target[:, :, None], axis=-1)[target >= 0].mean()
+        print(f"Loss: {loss:.3f} a token, perplexity {np.exp(loss):.2f} ({len(held_out)} held-out lines)")
+
+else:
+
+    def report(model, vocabulary, held_out):
+        """The model runs on its own output here, as it must in use. Any target of a source is right."""
+        sources, right = list(dict(held_out)), set(held_out)
+        sources = Random(SEED).sample(sources, min(len(sources), MOST_SCORED))
+        hits = sum((source, answer(model, vocabulary, source)) in right for source in sources)
+        print(f"Exact match: {hits / len(sources):.1%} ({hits} of {len(sources)} held-out inputs)")
+        if SENTENCES:
+            print("That says little about sentences: pipe the answers to a test file into sacrebleu.")
 
 
 def reply(model, vocabulary, typed):
@@ -356,6 +388,8 @@ def main():
     else:
         parser.add_argument("--train", metavar="FILE", help="first train a model from nothing on these pairs")
     parser.add_argument("--weights", type=Path, default=Path(__file__).with_suffix(".npz"), metavar="FILE")
+    if LANGUAGE_MODEL:
+        parser.add_argument("--sample", type=int, metavar="N", help="write this many new lines, and stop")
     asked, status = parser.parse_args(), 0
     sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
@@ -367,6 +401,10 @@ def main():
         model, vocabulary = train_and_keep(pairs, asked.weights) if asked.train else load(asked.weights)
     except (Refusal, OSError, UnicodeError) as error:
         parser.exit(2, f"{error}\n")
+    if LANGUAGE_MODEL:
+        if asked.sample:
+            rng = np.random.default_rng()
+            return print(*(draw_line(model, vocabulary, rng) for _ in range(asked.sample)), sep="\n")
     if sys.stdin.isatty():
         print("Type one input a line.", file=sys.stderr)
     for number, line in enumerate(sys.stdin, 1):

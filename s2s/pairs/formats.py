@@ -9,8 +9,9 @@ from s2s.pairs.decoding import decode, encoding_called
 from s2s.pairs.delimited import read_text
 from s2s.pairs.json_records import read_json
 from s2s.pairs.layout import filled_cells
+from s2s.pairs.lines import WHOLE_LINES
 from s2s.pairs.parallel import read_parallel
-from s2s.pairs.records import Table
+from s2s.pairs.records import Row, Table
 from s2s.pairs.rows import separator_called
 from s2s.pairs.workbook import read_workbook
 
@@ -35,6 +36,13 @@ def read_table(content: Content, name: str, separator: str | None, encoding: str
     return table
 
 
+def read_list(content: Content, name: str, encoding: str | None) -> Table:
+    """Each line of text is one cell."""
+    if isinstance(content, Parallel):
+        raise Refusal("A language model learns from one file of lines, so give one.")
+    return _by_format(content, name, WHOLE_LINES, encoding and encoding_called(str(encoding)))
+
+
 def _by_format(content: Content, name: str, separator: str | None, encoding: str | None) -> Table:
     if isinstance(content, str):
         try:
@@ -54,7 +62,10 @@ def _by_format(content: Content, name: str, separator: str | None, encoding: str
     notes: list[str] = []
     text, encoding = decode(content, name, encoding, notes)
     text = text.replace("\r", "\n")
-    if separator is None and _DOCUMENT.match(text):
+    if separator in (None, WHOLE_LINES) and _DOCUMENT.match(text):
         raise Refusal(f"Could not read {name}, which is a document; save the pairs as CSV or xlsx.")
+    if separator == WHOLE_LINES:
+        rows = [Row(number, [line]) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        return Table(rows, separator, notes, encoding)
     records = None if separator else read_json(text, name, notes, encoding)
     return records or read_text(text, name, separator, notes, encoding)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from s2s.errors import Refusal
-from s2s.pairs import limits
+from s2s.pairs import limits, lines
 from s2s.pairs.archives import Parallel
 from s2s.pairs.columns import by_number, find_columns, guess_columns, name_columns, name_of
-from s2s.pairs.formats import Content, read_table
+from s2s.pairs.formats import Content, read_list, read_table
 from s2s.pairs.layout import find_layout
 from s2s.pairs.records import Pairs, Reading
 from s2s.pairs.sift import keep_within_limits, take_pairs
@@ -33,6 +33,9 @@ def read_pairs(
     target_split: Split | None = None,
 ) -> Pairs:
     """Read a file's bytes, or pasted text. An option left as None is worked out, or raises a `Doubt`."""
+    if separator == lines.WHOLE_LINES:
+        _check_options(None, [target_split], ())
+        return lines.as_pairs(read_list(content, name, encoding), name, header, target_split)
     _check_options(columns, (source_split, target_split), (separator, answer_separator))
     chosen = None if columns is None else (normalise(str(columns[0])), normalise(str(columns[1])))
     table = read_table(content, name, separator, encoding)

@@ -7,6 +7,7 @@ from typing import Any
 
 from s2s.errors import Refusal
 from s2s.pairs.formats import Content, read_table
+from s2s.pairs.lines import WHOLE_LINES
 from s2s.pairs.read import Paths, load, read_pairs
 from s2s.pairs.records import Pairs
 
@@ -38,6 +39,8 @@ def readings_to_try(file: bytes | Paths, options: Mapping[str, Any]) -> Iterator
 
 def _choices(content: Content, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     yield {}
+    if given.get("separator") == WHOLE_LINES:
+        return
     # A header that was asked for may have been a comment line, which is now passed over unasked.
     ruled_out = {True: (False,), False: (True, None), None: ()}[given.get("header")]
     headers = [each for each in (False, True, None) if each not in ruled_out]

@@ -11,6 +11,7 @@ from s2s.data.dataset import FEW_HELD_OUT, Facts
 from s2s.runs.estimate import run_seconds
 
 BUDGET_SECONDS = 200  # of training, by the estimate, that the default epochs aim for
+LINES_SECONDS = 20
 MOST_EPOCHS = 60
 LEAST_STEPS = 600  # fewer do not fit even a few dozen pairs
 ADDITIVE_CELLS = 2500  # source by target; additive attention keeps a vector for each, too much for sentences
@@ -19,8 +20,9 @@ FEW_EPOCHS = 12  # so few leave no time to memorise, and dropout would only slow
 # The rate falls to zero, so the last epoch is about the best, and no choice flatters its score.
 _SENTENCES = {"length_penalty": 1.0, "keep_best": False, "batch_size": 64}
 _TRANSFORMER = {"layers": 2, "tied": True, "positions": "rotary", "learning_rate": 0.003}
+_GPT = {"learning_rate": 0.005, "dropout": 0.0}
 # Every setting whose default may depend on the pairs.
-NAMES = (*_SENTENCES, *_TRANSFORMER, "epochs", "attention", "dropout")
+NAMES = (*_SENTENCES, *_TRANSFORMER, "hidden", "epochs", "attention", "dropout")
 
 
 def model_for(facts: Facts | None, usual: Architecture, chosen: Collection[str]) -> Architecture:
@@ -35,6 +37,8 @@ def to_data(facts: Facts, model: Architecture) -> dict[str, Any]:
     fitted: dict[str, Any] = {"batch_size": 32}
     if facts.kind == "sentences":
         fitted |= _SENTENCES | (_TRANSFORMER if "heads" in model.options else {})
+    if facts.kind == "lines":
+        fitted |= _lines(facts, model)
     if facts.source_lengths[1] * facts.longest_target > ADDITIVE_CELLS:
         fitted["attention"] = "multiplicative"
     if facts.held_out_count < FEW_HELD_OUT:  # chance would choose the epoch, and often a very early one
@@ -43,11 +47,20 @@ def to_data(facts: Facts, model: Architecture) -> dict[str, Any]:
     return fitted | {"batch_size": min(fitted["batch_size"], enough)}
 
 
+def _lines(facts: Facts, model: Architecture) -> dict[str, Any]:
+    """A short list gets a small model, and stops where it begins to learn its lines by heart."""
+    tokens = facts.training_count * (facts.mean_tokens[1] + 1)
+    hidden = 128 if tokens > 50_000 else 64 if tokens > 5_000 else 32
+    fitted = {"batch_size": 128, "hidden": hidden, "keep_best": tokens <= 50_000}
+    return fitted | (_GPT | {"hidden": max(32, hidden // 2)} if "heads" in model.options else {})
+
+
 def to_time(settings: Settings, facts: Facts, chosen: Collection[str]) -> Settings:
     """With as many epochs as the time allows, and the dropout that suits them."""
     if "epochs" not in chosen:
+        budget = LINES_SECONDS if facts.kind == "lines" else BUDGET_SECONDS
         tried = (replace(settings, epochs=epochs) for epochs in range(MOST_EPOCHS, 0, -1))
-        settings = next(s for s in tried if s.epochs == 1 or run_seconds(s, facts) <= BUDGET_SECONDS)
+        settings = next(s for s in tried if s.epochs == 1 or run_seconds(s, facts) <= budget)
     if "dropout" not in chosen and facts.kind == "sentences" and settings.epochs <= FEW_EPOCHS:
         settings = replace(settings, dropout=0.1)
     return settings

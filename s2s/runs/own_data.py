@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from s2s.config.settings import Settings
+from s2s.config.settings import SPECS, Settings
 from s2s.data import dataset
 from s2s.data.dataset import Answers, Dataset
 from s2s.errors import Refusal
-from s2s.pairs import OPTIONS, Pairs, read_pairs_file, readings_to_try
+from s2s.pairs import OPTIONS, WHOLE_LINES, Pairs, read_pairs_file, readings_to_try
 from s2s.pairs.read import Paths
 from s2s.runs.defaults import read, resolve
 from s2s.runs.run import Run
-from s2s.tasks import OwnPairs
+from s2s.tasks import TASKS, Lines, OwnPairs
 from s2s.text import counted
 
 PairsGiven = Paths | Pairs
@@ -25,7 +25,24 @@ SPLITS = OwnPairs.options
 def pairs_of(given: PairsGiven, options: Mapping[str, Any]) -> Pairs:
     if isinstance(given, Pairs):
         return given
-    return read_pairs_file(given, **{name: options.get(name) for name in (*READING, *SPLITS)})
+    return read_pairs_file(given, **_reading(options))
+
+
+def _reading(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The reader's options, from these and the task among them."""
+    reading = {name: options.get(name) for name in (*READING, *SPLITS)}
+    if not TASKS[SPECS["task"].read(options.get("task") or OwnPairs.name)].language_model:
+        return reading
+    unused = [
+        name.replace("_", " ") for name in ("columns", "separator", "answer_separator") if reading[name]
+    ]
+    if unused and reading["separator"] != WHOLE_LINES:
+        raise Refusal(f"A language model reads whole lines, so leave out the {unused[0]}.")
+    return reading | {"separator": WHOLE_LINES}
+
+
+def task_of(pairs: Pairs) -> str:
+    return (Lines if pairs.reading.separator == WHOLE_LINES else OwnPairs).name
 
 
 def validation_of(given: PairsGiven, options: Mapping[str, Any]) -> Pairs:
@@ -49,14 +66,15 @@ def settle(
     if data is None:
         settings = resolve(asked)
         if validation is not None or not settings.task_spec.generated:
-            raise Refusal("There is no file of pairs to train on: give one as the data.")
+            wanted = "lines" if settings.task_spec.language_model else "pairs"
+            raise Refusal(f"There is no file of {wanted} to train on: give one as the data.")
         return settings, dataset.generate(settings)
-    if asked.get("task", OwnPairs.name) != OwnPairs.name or "recipe" in asked:
+    if TASKS[asked.get("task", OwnPairs.name)].generated or "recipe" in asked:
         raise Refusal(
             "A task or a recipe makes its own examples, so leave it out to train on a file of pairs."
         )
     pairs = pairs_of(data, {**given, **asked})
-    asked = splits_of(pairs) | asked | {"task": OwnPairs.name}
+    asked = splits_of(pairs) | asked | {"task": task_of(pairs)}
     settings = resolve(asked, strict=False)  # the default model is not known yet
     second = None if validation is None else validation_of(validation, {**given, **splits_of(settings)})
     examples = dataset.from_pairs(settings, pairs, second)
@@ -99,7 +117,8 @@ def _readings(run: Run, given: PairsGiven, reading: Mapping[str, Any]) -> Iterat
     if run.facts.reading:
         with suppress(Refusal):
             yield pairs_of(given, run.facts.reading._asdict() | splits)
-    yield from readings_to_try(given, {name: reading.get(name) for name in (*READING, "name")} | splits)
+    options = _reading({**reading, **splits, "task": run.settings.task})
+    yield from readings_to_try(given, options | {"name": reading.get("name")})
 
 
 def held_out_part(
@@ -107,7 +126,9 @@ def held_out_part(
 ) -> tuple[Answers, tuple[str, ...]]:
     """A test file's pairs, less those that the run is known to have trained on, with notes that say so."""
     task = run.task
-    pairs = pairs_of(data, {**reading, **({} if task.generated else splits_of(run.settings))})
+    pairs = pairs_of(
+        data, {**reading, "task": task.name, **({} if task.generated else splits_of(run.settings))}
+    )
     notes = [*map(str, pairs.left_out), *pairs.notes]
     targets = [task.parse_target(target) for target in pairs.targets]
     answers = dataset.gather(map(task.parse, pairs.sources), targets)

@@ -10,7 +10,7 @@ import numpy as np
 
 from s2s.config.settings import SPECS, Settings
 from s2s.data.dataset import Facts
-from s2s.data.metrics import Score
+from s2s.data.metrics import Score, applying, perplexity
 from s2s.data.picture import Picture
 from s2s.data.vocabulary import END, MARKS
 from s2s.errors import Refusal
@@ -62,6 +62,10 @@ class Point:
     val_bleu: float | None = None  # for sentences
     val_chrf: float | None = None
 
+    @property
+    def val_perplexity(self) -> float:
+        return perplexity(self.val_loss)
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -71,6 +75,9 @@ class Frame:
     answers: tuple[tuple[str, ...], ...]  # tokens
     attention: str = ""  # of the first example, in a frame from before pictures: as in `picture.Pass`
     picture: Picture | None = None
+    copies: tuple[
+        bool, ...
+    ] = ()  # a language model's answers are samples: which are lines that it trained on
 
 
 @dataclass(frozen=True)
@@ -165,8 +172,7 @@ class Run:
                     norms = np.array([(p.gradient_norm, p.largest_gradient_norm) for p in points])
                     means["gradient_norm"] = float(np.average(norms[:, 0], weights=steps))
                     means["largest_gradient_norm"] = float(norms[:, 1].max())
-                taken = {name: value for name, value in vars(points[-1]).items() if value is not None}
-                rows.append(taken | means | {"epoch": epoch})
+                rows.append(applying(vars(points[-1]) | means | {"epoch": epoch}, self.facts.kind == "lines"))
         return rows
 
     @property

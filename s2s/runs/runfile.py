@@ -25,7 +25,8 @@ MOST_TOKENS = 500
 # By how a field's name ends. Any other number is a count or a time, and a loss that is diverging is vast.
 _RANGES = {
     ("loss", "tally", "check"): (-1e60, 1e60),
-    ("gradient_norm",): (0, 1e60),
+    ("gradient_norm", "loss_interval"): (0, 1e60),
+    ("perplexity", "perplexity_interval"): (0, 1e305),
     ("bleu", "bleu_interval", "chrf", "chrf_interval"): (0, 100),
     ("accuracy", "exact_match", "interval"): (0, 1),
     ("",): (0, 1e12),
@@ -151,6 +152,7 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
     least = settings.layers * settings.hidden**2 + settings.hidden * len(facts.target_vocabulary)
     if settings.architecture.own:  # it may be of any size, and is the code of whoever started the lab
         least = 1
+    unseen = settings.task_spec.language_model  # its source is empty
     checks = {
         "one of its numbers is out of range": _in_range(run),
         "its weights do not fit its settings": least <= stored == run.parameters
@@ -158,13 +160,16 @@ def _check(run: Run, shapes: dict[str, tuple[int, ...]], name: str, most_paramet
         and shapes.get("moments", (2, stored)) == (2, stored)
         and len(shapes) == len(weights) + len(best) + ("moments" in shapes),
         "its vocabularies do not fit its task": all(
-            each.symbols and each.marks != settings.task_spec.same_length for each in vocabularies
+            each.marks != settings.task_spec.same_length for each in vocabularies
         )
+        and all(each.symbols for each in vocabularies[unseen:])
+        and (facts.kind == "lines") == unseen
+        and len(facts.counted_losses) == 2 * unseen
         and (settings.task_spec.generated or (facts.spelling is not None and None not in facts.spelling)),
         "its description of the data is impossible": facts.training_count > 0
         and 0 < facts.longest_target <= MOST_TOKENS
         and facts.source_lengths[1] <= MOST_TOKENS  # a table of learned positions is this long
-        and all(0 < tokens <= MOST_TOKENS for tokens in facts.mean_tokens),
+        and all(0 < tokens <= MOST_TOKENS for tokens in facts.mean_tokens[unseen:]),
         "its record of training is impossible": len(run.segments) > 0
         and all(0 <= each.done <= each.planned < 2**31 for each in run.segments)
         and all(point.val_count > 0 and 0 < point.step <= run.step for point in run.points)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from s2s.data.dataset import FEW_HELD_OUT, Facts
 from s2s.data.insights import Answer
 from s2s.data.measures import TOKEN_ACCURACY, tabled
+from s2s.data.metrics import perplexity
 from s2s.runs.defaults import recipe_of, shortest_form
 from s2s.runs.own_code import is_own
 from s2s.runs.run import Run
@@ -22,7 +23,14 @@ def outcome(run: Run) -> str:
     when = "" if run.ending == "finished" else f" at epoch {run.epoch:.3g}"
     _, *others = tabled(run.facts.measures, run.settings.task_spec.generated)
     figures = (each.named(each.of(run.score)) for each in others)
-    return f"{how}{when}: {', '.join([headline(run), *figures])}."
+    return f"{how}{when}: {', '.join([headline(run), *figures])}." + counted_models(run)
+
+
+def counted_models(run: Run) -> str:
+    if not run.facts.counted_losses:
+        return ""
+    bigram, trigram = (f"{loss:.3f} ({perplexity(loss):.2f})" for loss in run.facts.counted_losses)
+    return f" A counted bigram gets {bigram}, and a trigram {trigram}."
 
 
 def headline(run: Run) -> str:
@@ -31,7 +39,7 @@ def headline(run: Run) -> str:
     lead = run.facts.headline
     value = lead.of(run.score)
     figure = f"{lead.text(value)} {lead.label}" if lead.share else lead.named(value)
-    return f"{figure} on {counted(run.score.count, 'held-out input')}"
+    return f"{figure} on {counted(run.score.count, f'held-out {run.facts.unit}')}"
 
 
 def too_few_held_out(count: int) -> str:
@@ -58,6 +66,11 @@ def cautions(run: Run) -> list[str]:
         notes.append(LENGTH_IS_GIVEN)
     elif TOKEN_ACCURACY in run.facts.measures:
         notes.append("Token accuracy counts the end token too.")
+    if run.task.language_model:
+        notes.append(
+            "Loss is in nats for each token, the end token included and any that training never showed left "
+            "out. A repeated line stays on one side of the split, and is scored once."
+        )
     if run.score and run.score.signature:
         notes.append(f"Scored by sacreBLEU: {run.score.signature}")
     return notes
@@ -102,6 +115,8 @@ def remarks(*answers: Answer) -> list[str]:
         notes.append(f"It was trained on {case} case only, so it read {which} in {case} case.")
     if unknown := dict.fromkeys(token for answer in answers for token in answer.unknown):
         notes.append(never_seen([*unknown]))
+    if skipped := dict.fromkeys(token for answer in answers for token in answer.skipped):
+        notes.append(f"Never seen in training, so left out: {' '.join(skipped)}")
     if cut := [answer for answer in answers if answer.cut_short]:
         which = f"For {len(cut):,} of the inputs it" if several else "It"
         notes.append(
@@ -118,6 +133,10 @@ def reproduction(
     if not run.settings.task_spec.generated:
         given = {"data": file} | ({"validation": "validation.tsv"} if run.facts.validated else {}) | given
         given = {name: value for name, value in (given | dict(reading)).items() if name != "task"}
+        if run.task.language_model:  # the task says how its file is read
+            given = {"task": run.task.name} | {
+                n: v for n, v in given.items() if n not in ("separator", "columns")
+            }
     python = [
         "import s2s",
         "",

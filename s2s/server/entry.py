@@ -49,9 +49,12 @@ class Entry(Record):
             source = task.parse_all(typed)[0]
             tokens = run.task.source_tokens(source) if run else [source]
             unknown = run.facts.source_vocabulary.unknown(tokens) if run else ()
+            if task.language_model and typed not in EXAMPLES:
+                return typed
             if (typed == task.example or typed not in EXAMPLES) and len(unknown) < len(set(tokens)) / 2:
                 return typed
-        return task.example or (run.examples[0][0] if run and run.examples else "")
+        first = run.examples[0][0] if run and run.examples else ""
+        return task.example or (first[:2] if task.language_model else first)
 
     @property
     def busy(self) -> bool:

@@ -12,7 +12,17 @@ from s2s.config.settings import Settings
 from s2s.data import dataset, metrics
 from s2s.data.dataset import Dataset
 from s2s.data.internals import Head
-from s2s.engine import answers, embeddings, gradients, heads, inspection, positions, progress, trainer
+from s2s.engine import (
+    answers,
+    embeddings,
+    gradients,
+    heads,
+    inspection,
+    positions,
+    progress,
+    sampling,
+    trainer,
+)
 from s2s.engine.network import network_for, network_of
 from s2s.errors import Refusal
 from s2s.experiments import replay, scoring
@@ -24,7 +34,6 @@ from s2s.runs.run import Run
 from s2s.server.entry import NO_PAIRS, PairsFile
 from s2s.server.preview import Preview
 from s2s.server.scheduler import Unfinished
-from s2s.tasks import OwnPairs
 from s2s.tasks.own_pairs import Spelling
 
 SLICE_SECONDS = 0.12
@@ -41,6 +50,7 @@ LOOKS = {
     "orders": positions.orders,
     "places": positions.places,
     "embeddings": embeddings.projected,
+    "samples": sampling.look,
     "picture": replay.now,
     "replay": replay.through_training,
 }
@@ -183,7 +193,8 @@ def _from_file(file: PairsFile, cutting: Settings, earlier: Spelling | None) -> 
 
 def _cutting(split: Pairs | Settings, vocabulary_size: int = 0) -> Settings:
     """Only what shapes the data, so that the preview and every model share it."""
-    return Settings(OwnPairs.name, vocabulary_size=vocabulary_size, **own_data.splits_of(split))
+    task = own_data.task_of(split) if isinstance(split, Pairs) else split.task
+    return Settings(task, vocabulary_size=vocabulary_size, **own_data.splits_of(split))
 
 
 def _validation(file: PairsFile, splits: dict[str, Any]) -> Pairs | None:

@@ -29,10 +29,20 @@ REMEMBERED = 400
 MOST_WAITING = 200  # jobs of one visitor
 TOKENS_IN_A_JOB = 40_000  # bounds the examples and answers that pass from one slice of a test to the next
 ROWS_KEPT = 10
+QUICK_EXPORT = 200_000  # parameters
 QUICK_SECONDS = 0.5  # by the estimate; anything longer would hold up everyone's predictions
 SECONDS_FOR_AN_EXAMPLE, SECONDS_FOR_A_MEGABYTE = 2e-5, 0.5  # to draw or read them again
 # How many times each look decodes, or what it costs in those terms.
-PASSES = {"answer": 1, "inside": 2, "what_if": 3, "picture": 2, "heads": 3, "reach": 10, "orders": 4}
+PASSES = {
+    "answer": 1,
+    "samples": 6,
+    "inside": 2,
+    "what_if": 3,
+    "picture": 2,
+    "heads": 3,
+    "reach": 10,
+    "orders": 4,
+}
 LARGE = ("inside", "heads")  # remembered only of pretrained runs, which everyone asks about
 SHORT_INPUT = 120  # characters; what is seen inside a longer one is too large to remember
 SHORTER_INPUT = "use a shorter input, a narrower beam or a smaller model"
@@ -102,7 +112,7 @@ class Questions:
         self.limits.check_question(longest, sum(seconds(*each) for each in counts.items()), SMALLER_TEST)
         groups, parts, entry = [], _parts(counts), replace(entry)
         if len(parts) > 1:  # every length is tested on the same weights, even if the run trains on meanwhile
-            entry.run = await self.whole(entry)
+            entry.run = await self._whole(entry)
         for part in parts:
             job = Job(visitor, "s2s.server.jobs:at_lengths", (part, count, rows), advice=SMALLER_TEST)
             job.turn_seconds = seconds(max(part), 1)
@@ -118,8 +128,10 @@ class Questions:
     async def check_weights(self, visitor: str, run: Run) -> None:
         await self.ask(Job(visitor, "s2s.server.jobs:check_weights", (run.to_answer(),), quick=True))
 
-    async def export(self, visitor: str, run: Run, kind: str) -> tuple[str, bytes]:
-        return await self.ask(Job(visitor, "s2s.export.runs:download", (run, kind)))
+    async def export(self, visitor: str, entry: Entry, kind: str) -> tuple[str, bytes]:
+        job = Job(visitor, "s2s.export.runs:download", (await self._whole(entry), kind))
+        job.quick = trained(entry).parameters < QUICK_EXPORT
+        return await self.ask(job)
 
     async def ask(self, job: Job, key: Hashable = None) -> Any:
         if not (future := self._recall(key)):
@@ -168,10 +180,10 @@ class Questions:
         version = (entry.owner, entry.id, entry.created, run.step, run.ending)
         key = (version, job.function, job.arguments) if remember else None
         if not self._recall(key):
-            job.arguments = ((await self.whole(entry)).to_answer(), *job.arguments)
+            job.arguments = ((await self._whole(entry)).to_answer(), *job.arguments)
         return await self.ask(job, key)
 
-    async def whole(self, entry: Entry) -> Run:
+    async def _whole(self, entry: Entry) -> Run:
         run = trained(entry)
         whole = run if run.arrays.weights else await asyncio.to_thread(self.store.whole, entry)
         return whole or run

@@ -25,6 +25,7 @@ class Task:
     trains_on_shorter: ClassVar[bool] = False  # "length 3" means "up to 3" unless a range says otherwise
     lengths_overlap: ClassVar[bool] = False  # one source may be drawn at several lengths
     grouped_by: ClassVar[str] = "length"  # what scores are broken down by
+    language_model: ClassVar[bool] = False  # it is shown nothing, and what is typed begins its output
     generated: ClassVar[bool] = True  # False: the examples come from a file
     sentences: ClassVar[bool] = False  # its answers are scored by BLEU
     options: ClassVar[tuple[str, ...]] = ()  # settings that are passed to the constructor
@@ -55,6 +56,10 @@ class Task:
     def parse_target(self, typed: str) -> str:
         """An answer from a test file, in the form that `solve` gives."""
         return tidy(typed, self.example)
+
+    def obeys(self, line: str) -> bool | None:
+        """Whether a language model's line follows the task's rule, or None where there is no rule."""
+        return None
 
     def key(self, source: str) -> str:
         """Sources with one key fall on one side of the split."""

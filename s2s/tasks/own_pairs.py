@@ -8,7 +8,7 @@
 
 from collections.abc import Sequence
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from s2s.errors import Refusal
 from s2s.tasks.base import Task
@@ -33,7 +33,7 @@ class OwnPairs(Task):
     longest_tested = 500
     grouped_by = "source length"
     generated = False
-    options = ("source_split", "target_split")
+    options: ClassVar[tuple[str, ...]] = ("source_split", "target_split")
     defaults = MappingProxyType(
         {
             "model": "attention",
@@ -61,7 +61,7 @@ class OwnPairs(Task):
         self.source_pieces, self.target_pieces, self.case, self.verbatim = spelling or Spelling()
 
     def spelled(self, spelling: Spelling) -> "OwnPairs":
-        return OwnPairs(self.source_split, self.target_split, spelling)
+        return type(self)(self.source_split, self.target_split, spelling)
 
     def solve(self, source: str) -> None:
         return None

@@ -6,6 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from s2s.config.settings import SAMPLING
 from s2s.data.insights import Inside
 from s2s.experiments.charts import Chart, Heatmap
 from s2s.runs.run import Run
@@ -19,6 +20,7 @@ TYPED = "inspect.typed"
 LABELS = {
     "step": "Step",
     "output": "Output token",
+    **{name: spec.label for name, spec in SAMPLING.items()},
     "width": "Beam width",
     "moment": "Moment in training",
     "token": "Token to force",

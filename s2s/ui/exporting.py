@@ -1,11 +1,8 @@
 """The buttons that take a run home as code."""
 
-import asyncio
-
 from markupsafe import Markup
 
 from s2s.errors import Refusal
-from s2s.export import runs as exports
 from s2s.server.entry import Entry
 from s2s.ui.page import File, Page
 from s2s.ui.visit import Visit
@@ -30,9 +27,5 @@ async def _file(visit: Visit, choice: list[str]) -> File:
     if kind not in KINDS:
         raise Refusal("A run goes home as a script, a notebook or a Keras model.")
     entry = visit.lab.find(visit.visitor, id)
-    run = await visit.lab.questions.whole(entry)
-    if exports.needs_tensorflow(run, kind):
-        name, content = await visit.lab.questions.export(visit.visitor, run, kind)
-    else:
-        name, content = await asyncio.to_thread(exports.download, run, kind)
+    name, content = await visit.lab.questions.export(visit.visitor, entry, kind)
     return name, lambda: content

@@ -50,8 +50,9 @@ class Form:
         if name == "recipe" and text == CHANGED:
             return
         if name in _KEPT_BY:
-            # Pairs have a tuned model of their own.
-            kept = ("seed",) if text == OwnPairs.name else _KEPT_BY[name]
+            # Files and language models have a tuned model of their own.
+            task = TASKS.get(text) if name == "task" else None
+            kept = ("seed",) if task and (task.language_model or not task.generated) else _KEPT_BY[name]
             chosen = {each: chosen[each] for each in kept if each in chosen}
         elif name in ("length", "min_length"):
             chosen = _one_shortest_length(chosen, name, text)
@@ -141,7 +142,7 @@ class Form:
 
 
 def task_choices() -> dict[str, str]:
-    return {name: name if task.generated else "your own pairs" for name, task in TASKS.items()}
+    return {name: name if task.generated else f"your own {name}" for name, task in TASKS.items()}
 
 
 def model_choices() -> dict[str, dict[str, str]]:

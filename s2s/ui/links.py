@@ -9,7 +9,6 @@ from s2s.experiments import comparison, pretrained, varying
 from s2s.experiments.lesson import SEEDS
 from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.entry import Entry
-from s2s.tasks import OwnPairs
 from s2s.tasks.base import quoted
 from s2s.ui import link
 from s2s.ui.asking import TYPED, Asking
@@ -17,6 +16,7 @@ from s2s.ui.current import RUN, TESTED, current_run, make_current
 from s2s.ui.form import SLIDERS
 from s2s.ui.looks import LOOKS
 from s2s.ui.page import Page, plain
+from s2s.ui.pairs_panel import from_a_file
 from s2s.ui.tabs import compare, generalise, inspect, lesson
 from s2s.ui.tabs.compare import CompareTab
 from s2s.ui.tabs.train import TrainTab
@@ -88,7 +88,7 @@ class Links:
         private = [f"the run “{entry.label}”" for entry in runs if not entry.pretrained]
         if len(private) > MOST_NAMED:
             private = [f"your {len(private)} runs on screen"]
-        private += ["your pairs"] * (fields.get("task") == OwnPairs.name)
+        private += [f"your {fields.get('task')}"] * from_a_file(fields.get("task"))
         left_out = (
             note(f"Links hold no work of yours, so it leaves out {' and '.join(private)}.") if private else ""
         )

@@ -11,10 +11,11 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from s2s.errors import Refusal
-from s2s.pairs import OPTIONS, Reading
+from s2s.pairs import OPTIONS, WHOLE_LINES, Reading
 from s2s.runs.own_data import SPLITS
 from s2s.server.entry import PairsFile
 from s2s.server.preview import Preview
+from s2s.tasks import Lines
 from s2s.ui.visit import Visit
 
 IN_USE, OFFERED = "pairs.in_use", "pairs.offered"
@@ -27,7 +28,27 @@ _CHECKS = {name: TypeAdapter(kind | None) for name, kind in _KINDS.items()}
 
 
 def in_use(visit: Visit) -> PairsFile | None:
-    return _get(visit, IN_USE) or visit.watch(lambda: next(iter(visit.lab.pairs_files(visit.visitor)), None))
+    return _get(visit, IN_USE) or next(iter(kept_files(visit)), None)
+
+
+def wants_lines(visit: Visit) -> bool:
+    """Whether the open tab's form is for a language model, which reads a file in another way."""
+    return visit.mapping(f"{visit.text('tab', 'train')}.chosen").get("task") == Lines.name
+
+
+def kept_files(visit: Visit) -> list[PairsFile]:
+    return [file for file in visit.watch(lambda: visit.lab.pairs_files(visit.visitor)) if _suits(visit, file)]
+
+
+def new_file(visit: Visit, id: str, name: str) -> PairsFile:
+    options = {"separator": WHOLE_LINES} if wants_lines(visit) else {}
+    return visit.lab.pairs_file(visit.visitor, id, name, options)
+
+
+def _suits(visit: Visit, file: PairsFile) -> bool:
+    return visit.text("tab") == "runs" or (dict(file.options).get("separator") == WHOLE_LINES) == wants_lines(
+        visit
+    )
 
 
 def offered(visit: Visit) -> PairsFile | None:
@@ -82,7 +103,8 @@ def _put(visit: Visit, key: str, file: PairsFile | None) -> None:
 def _get(visit: Visit, key: str) -> PairsFile | None:
     """None, too, for one that has been deleted meanwhile."""
     with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
-        return _own(visit, PairsFile.from_json(json.loads(visit.text(key)), visit.lab.store.folder))
+        file = _own(visit, PairsFile.from_json(json.loads(visit.text(key)), visit.lab.store.folder))
+        return file if _suits(visit, file) else None
     return None
 
 

@@ -12,10 +12,22 @@ from s2s.errors import Refusal
 from s2s.pairs import MAX_BYTES, MAX_PAIRS, MAX_TOKENS, pack_parallel
 from s2s.runs.own_data import splits_of
 from s2s.server.entry import PairsFile
-from s2s.tasks import OwnPairs
+from s2s.tasks import TASKS
 from s2s.text import counted
 from s2s.ui.page import File, Page, plain
-from s2s.ui.pairs_in_use import PASTED, checked, in_use, is_in_the_box, offer, offered, on_screen, usable
+from s2s.ui.pairs_in_use import (
+    PASTED,
+    checked,
+    in_use,
+    is_in_the_box,
+    kept_files,
+    new_file,
+    offer,
+    offered,
+    on_screen,
+    usable,
+    wants_lines,
+)
 from s2s.ui.pairs_in_use import use as use
 from s2s.ui.transfers import Sent, uploaded
 from s2s.ui.visit import Visit
@@ -27,6 +39,9 @@ NO_PAIRS = "Upload or paste your pairs first."
 _ABOUT = (
     f"CSV, TSV, text, JSON or xlsx, zipped or not. Up to {MAX_BYTES >> 20} MB, {MAX_PAIRS:,} pairs and "
     f"{MAX_TOKENS} tokens a side. Only you can see them."
+)
+_ABOUT_LINES = (
+    "One name, word or short text a line. Only you can see them. With no list at hand, try harmony."
 )
 
 
@@ -55,7 +70,7 @@ def wire(page: Page) -> None:
 
 def kept_choices(visit: Visit) -> dict[str, str]:
     """By id. Sets that share a name are numbered from the oldest."""
-    files = visit.watch(lambda: visit.lab.pairs_files(visit.visitor))
+    files = kept_files(visit)
     names = [file.name for file in files]
     return {
         file.id: file.name + f" ({names[n:].count(file.name)})" * (names.count(file.name) > 1)
@@ -68,17 +83,21 @@ def kept(visit: Visit, id: object) -> PairsFile | None:
     return next((file for file in visit.lab.pairs_files(visit.visitor) if file.id == id), None)
 
 
+def from_a_file(task: object) -> bool:
+    return isinstance(task, str) and task in TASKS and not TASKS[task].generated
+
+
 async def complete(
     visit: Visit, given: dict[str, Any]
 ) -> tuple[dict[str, Any], PairsFile | None, Facts | None]:
     """If the task is the visitor's pairs: the settings with their splits, their file and its facts."""
-    if given.get("task") != OwnPairs.name:
+    if not from_a_file(given.get("task")):
         return given, None, None
     for candidate in filter(None, (offered(visit), in_use(visit))):
         with contextlib.suppress(Refusal):
             seen = await usable(visit, candidate)
             return given | splits_of(seen.pairs), candidate, seen.facts
-    raise NoPairs(NO_PAIRS)
+    raise NoPairs(NO_PAIRS.replace("pairs", given["task"]))
 
 
 async def draw(visit: Visit, tab: str) -> Markup:
@@ -90,16 +109,21 @@ async def draw(visit: Visit, tab: str) -> Markup:
             refusal = Refusal(seen.error) if seen.error else None
         except Refusal as why:
             refusal = why
+    unit = "line" if (lines := wants_lines(visit)) else "pair"
     if seen and not refusal and visit.flag(FOLDED):
         validated = f", validated on {shown.validation.name}" if shown and shown.validation else ""
-        using = f"Using {seen.pairs.name}: {counted(seen.total, 'pair')}{validated}."
-        return controls.row(tag("p", using), controls.button("Show your pairs", FOLDED, False, "small"))
-    parts = [_ways_in(tab, shown), _in_use_row(visit, tab, file)]
+        using = f"Using {seen.pairs.name}: {counted(seen.total, unit)}{validated}."
+        return controls.row(tag("p", using), controls.button(f"Show your {unit}s", FOLDED, False, "small"))
+    parts = [_ways_in(tab, shown, lines), _in_use_row(visit, tab, file, f"{unit}s")]
     if refusal:
-        still = f" The pairs in use are still those of {file.name}. " if file and new else " "
+        still = f" The {unit}s in use are still those of {file.name}. " if file and new else " "
         discard = controls.button("Discard", "pairs.discard", kind="small") if new else ""
         parts += [error(join(reading.why_not(refusal), still, discard)), reading.candidates(refusal)]
     options, is_open = dict(shown.options) if shown else {}, visit.flag(MORE)
+    if lines:
+        choices = reading.for_lines(tab, options), _validation(visit, tab, shown) if shown else ""
+        listed = pairs.list_of_lines(seen) if seen else ""
+        return tag("section.panel", tag("h3", "Your lines"), *parts, *choices * bool(shown), listed)
     label = "Two parallel files" + ", validation file, separator, encoding…" * bool(shown)
     rare = _parallel(visit)
     if shown:
@@ -114,12 +138,14 @@ async def draw(visit: Visit, tab: str) -> Markup:
     )
 
 
-def _ways_in(tab: str, shown: PairsFile | None) -> Markup:
+def _ways_in(tab: str, shown: PairsFile | None, lines: bool) -> Markup:
     text = shown.path.read_text("utf-8", "replace") if shown and is_in_the_box(shown) else ""
     box = {"id": f"{tab}.paste", "name": "pairs.paste", "data_upload": "pairs", "data_value": text}
-    paste = tag("textarea", rows=3, placeholder="cat, chat\ndog, chien", spellcheck="false", **box)
-    upload = tag("div", controls.file_picker("Upload a file of pairs", "pairs.upload", "pairs"), note(_ABOUT))
-    return tag("div.columns", upload, controls.field("Or paste pairs", f"{tab}.paste", paste))
+    what, example = ("lines", "ada\nalan") if lines else ("pairs", "cat, chat\ndog, chien")
+    paste = tag("textarea", rows=3, placeholder=example, spellcheck="false", **box)
+    picker = controls.file_picker(f"Upload a file of {what}", "pairs.upload", "pairs")
+    upload = tag("div", picker, note(_ABOUT_LINES if lines else _ABOUT))
+    return tag("div.columns", upload, controls.field(f"Or paste {what}", f"{tab}.paste", paste))
 
 
 def _parallel(visit: Visit) -> Markup:
@@ -134,25 +160,26 @@ def _parallel(visit: Visit) -> Markup:
 def _validation(visit: Visit, tab: str, shown: PairsFile) -> Markup:
     """Any other set of the visitor's will do, so it can be read in any way that pairs can."""
     second, id = shown.validation, f"{tab}.pairs.validation"
-    choices = (
-        {"": "a fifth of these pairs"} | ({second.id: second.name} if second else {}) | kept_choices(visit)
-    )
+    choices = {"": "a fifth of these"} | ({second.id: second.name} if second else {}) | kept_choices(visit)
     choices.pop(shown.id, None)
     choice = controls.select("pairs.validation", choices, second.id if second else "", id=id)
     upload = controls.file_picker("Upload a validation file", "pairs.validation_file", "pairs")
     return tag("div.columns", upload, controls.field("Hold out", id, choice))
 
 
-def _in_use_row(visit: Visit, tab: str, file: PairsFile | None) -> Markup:
+def _in_use_row(visit: Visit, tab: str, file: PairsFile | None, what: str) -> Markup:
     if not file:
         return Markup()
     choices, id = {file.id: file.name} | kept_choices(visit), f"{tab}.pairs.choose"
     return controls.row(
         controls.field(
-            "Pairs in use", id, controls.select("pairs.choose", choices, file.id, id=id), kind="grows"
+            f"{what.capitalize()} in use",
+            id,
+            controls.select("pairs.choose", choices, file.id, id=id),
+            kind="grows",
         ),
-        controls.button("Download these pairs", "pairs.download"),
-        controls.button("Delete these pairs", "pairs.delete", [file.id, False]),
+        controls.button(f"Download these {what}", "pairs.download"),
+        controls.button(f"Delete these {what}", "pairs.delete", [file.id, False]),
     )
 
 
@@ -162,7 +189,7 @@ async def _offer(visit: Visit, file: PairsFile) -> None:
 
 
 async def _upload(visit: Visit, sent: Sent) -> None:
-    await _offer(visit, visit.lab.pairs_file(visit.visitor, *uploaded(sent), {}))
+    await _offer(visit, new_file(visit, *uploaded(sent)))
 
 
 async def _upload_side(side: str, visit: Visit, sent: Sent) -> None:
@@ -186,7 +213,7 @@ async def _upload_side(side: str, visit: Visit, sent: Sent) -> None:
 async def _paste(visit: Visit, sent: Sent) -> None:
     """An edit of the text keeps the way that it is read."""
     before = on_screen(visit)
-    file = visit.lab.pairs_file(visit.visitor, uploaded(sent)[0], PASTED, {})
+    file = new_file(visit, uploaded(sent)[0], PASTED)
     await _offer(visit, before._replace(path=file.path) if before and is_in_the_box(before) else file)
 
 

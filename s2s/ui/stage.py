@@ -34,7 +34,8 @@ def _replay(visit: Visit, key: object) -> None:
 
 
 def hint(task: Task) -> str:
-    return f"such as {task.example}" if task.example else "a source like those in your pairs"
+    usual = "its first letters" if task.language_model else "a source like those in your pairs"
+    return f"such as {task.example}" if task.example else usual
 
 
 async def of_runs(

@@ -56,11 +56,18 @@ def checkbox(label: str, name: str, ticked: bool, **attributes: object) -> Marku
 
 
 def slider(
-    label: str, name: str, text: str, position: float, low: float, high: float, *after: object
+    label: str,
+    name: str,
+    text: str,
+    position: float,
+    low: float,
+    high: float,
+    *after: object,
+    step: float = 1,
 ) -> Markup:
     """`text` is what its box shows, which may be something that the track cannot."""
-    box = text_box(name, text, True, aria_label=f"number input for {label}", inputmode="numeric")
-    ends = {"min": f"{low:g}", "max": f"{high:g}", "data_value": position}
+    box = text_box(name, text, True, aria_label=f"number input for {label}", inputmode="decimal")
+    ends = {"min": f"{low:g}", "max": f"{high:g}", "step": step, "data_value": position}
     track = tag("input", type="range", name=name, aria_label=f"range slider for {label}", **ends)
     return field(label, name, track, *after, box, kind="slider")
 

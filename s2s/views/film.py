@@ -57,12 +57,17 @@ def _player(films: Sequence[Film], instead: object) -> Markup:
         scrubber = tag("input", type="range", data_play="scrub", min=0, aria_label="Moment in training")
         timeline = join(play("Replay training", "training"), scrubber)
     feeds = ""
-    if any(
-        film.run.settings.architecture.reads_tokens and film.moments[0].picture.expected for film in films
+    if (
+        any(
+            film.run.settings.architecture.reads_tokens and film.moments[0].picture.expected for film in films
+        )
+        and not films[0].run.task.language_model
     ):
         feeds = tag("div.feeds", _feed("Free running", "free"), _feed("Teacher forcing", "forced"))
     answer = row(
-        play("Write the answer", "answer"), play("Step", "step", aria_label="Write the next token"), feeds
+        play("Read the line" if films[0].run.task.language_model else "Write the answer", "answer"),
+        play("Step", "step", aria_label="Write the next token"),
+        feeds,
     )
     return tag("div.player", answer, tag("div.timeline", timeline, tag("output")))
 
@@ -76,11 +81,13 @@ def _data(film: Film) -> dict[str, Any]:
     settings, facts, model = run.settings, run.facts, run.settings.architecture
     source = facts.encode_sources(settings, [first.source]).values.tolist()
     truth = [] if first.expected is None else facts.encode_targets(settings, [first.expected]).values.tolist()
+    if not truth and (begun := facts.beginnings(settings, [first.source])) is not None:
+        truth = begun.values[:-1].tolist()
     start = facts.start_token(settings)
     written = (each.likeliest.ravel().tolist() for moment in film.moments for each in moment.picture.passes)
     ids = sorted({start, *truth}.union(*written))
     examples = [*dict.fromkeys(moment.examples for moment in film.moments)]  # most moments have the same
-    heading = tag("h3", explained("Held-out examples"))
+    heading = tag("h3", explained("Samples" if run.task.language_model else "Held-out examples"))
     return {
         "name": film.name,
         "model": {
@@ -88,7 +95,8 @@ def _data(film: Film) -> dict[str, Any]:
             "feed": model.feed,
             "recurrent": model.recurrent,
             "twoWay": model.recurrent and (model.two_way or settings.bidirectional),
-            "decoderOnly": model.decoder_only,
+            "decoderOnly": model.one_stack,
+            "readsAlong": run.task.language_model,
             "units": settings.hidden,
         },
         "steps": {"state": picture.STATE_STEP, "share": picture.SHARE_STEP, "most": picture.MOST_STEPS},

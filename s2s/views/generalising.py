@@ -5,12 +5,12 @@ from textwrap import shorten
 
 from markupsafe import Markup
 
-from s2s.data.measures import BLEU, HOLDS, Measure, tabled
+from s2s.data.measures import BLEU, HOLDS, LOSS, Measure, tabled
 from s2s.data.metrics import Score
 from s2s.experiments.charts import COLOURS
 from s2s.experiments.plots import Tested, group_of, labels, measures_of, position_chart, score_charts
 from s2s.runs.summary import LENGTH_IS_GIVEN
-from s2s.views import sentences, svg
+from s2s.views import samples, sentences, svg
 from s2s.views.answers import LONG_ROW, answers_table
 from s2s.views.markup import columns, join, note, section, table, tag, with_small_range
 
@@ -89,6 +89,9 @@ def _cell(score: Score | None, measure: Measure) -> Markup:
 def closer_look(tested: Sequence[Tested], label: str) -> Markup:
     if measures_of(tested)[0] == BLEU:
         return _closer_at_sentences(tested, label)
+    if measures_of(tested)[0] == LOSS:
+        groups = ((each.name, group) for each in tested if (group := group_of(each, label)))
+        return columns(*(section(f"{n}: least expected", samples.surprises(g.rows[:6])) for n, g in groups))
     parts = [svg.draw(position_chart(tested, label))]
     for each in tested:
         if group := group_of(each, label):

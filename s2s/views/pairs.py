@@ -49,6 +49,17 @@ def preview(seen: Preview) -> Markup:
     return join(columns(*parts), pieces)
 
 
+def list_of_lines(seen: Preview) -> Markup:
+    facts, pairs = seen.facts, seen.pairs
+    first = tag("div.samples", *(tag("span.sample.text", line) for line in pairs.targets))
+    sizes = (
+        facts
+        and f"For training: {facts.training_count:,}. Held out: {facts.held_out_count:,} different ones."
+    )
+    about = note(sizes or "", *map(without_flags, pairs.notes), *map(str, pairs.left_out[:5]))
+    return section(f"{pairs.name}: {counted(seen.total, 'line')}", first, about)
+
+
 def _split(seen: Preview) -> list[str]:
     if not (facts := seen.facts):
         return []

@@ -35,6 +35,17 @@ def usual(tab: str, options: Mapping[str, Any], seen: Preview | None) -> Markup:
     return tag("div.reading", *fields)
 
 
+def for_lines(tab: str, options: Mapping[str, Any]) -> Markup:
+    splits = {choice: choice for choice in SPECS["target_split"].choices}
+    header = {"": "no", "yes": "yes"}
+    return tag(
+        "div.reading",
+        _select(tab, "Split into", "target_split", splits, options.get("target_split", "characters")),
+        _select(tab, "Header row", "header", header, "yes" * bool(options.get("header"))),
+        _select(tab, "Encoding", "encoding", AUTOMATIC | ENCODINGS, options.get("encoding", "")),
+    )
+
+
 def rare(tab: str, options: Mapping[str, Any], seen: Preview | None) -> Markup:
     found, names = seen and seen.pairs.reading.separator, f"{tab}.separators"
     automatic, fields = "automatic" + f" ({found})" * bool(found), []

@@ -11,7 +11,7 @@ from s2s.experiments.plots import curves
 from s2s.runs import summary
 from s2s.runs.defaults import recipe_of
 from s2s.runs.run import Frame, Run
-from s2s.views import sentences, svg
+from s2s.views import samples, sentences, svg
 from s2s.views.answers import chips, judgement, prediction
 from s2s.views.markup import columns, join, note, section, table, tag
 
@@ -41,6 +41,8 @@ def live(run: Run, run_id: str = "") -> Markup:
 
 
 def examples(run: Run, frame: Frame, run_id: str = "") -> Markup:
+    if run.task.language_model:
+        return samples.of_frame(run, frame)
     task, cards = run.task, []
     for (source, target), tokens in zip(run.examples, frame.answers, strict=True):
         if run.facts.kind == "sentences":
@@ -93,6 +95,8 @@ def as_fed(run: Run, source: str, target: str) -> Markup:
         return join(chips([*tokens, *[MARKS[PAD]] * min(missing, MOST_PADDING_SHOWN)]), more)
 
     rows = [("Source", padded(facts.source_vocabulary.raw(sources), facts.source_lengths[1]))]
+    if run.task.language_model:
+        rows.clear()
     if settings.architecture.reads_tokens:
         fed = facts.target_vocabulary.raw([facts.start_token(settings), *targets[:-1]])
         rows.append(("Decoder input", padded(fed, facts.longest_target)))

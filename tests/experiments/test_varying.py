@@ -6,13 +6,14 @@ from s2s.config.settings import SPECS
 from s2s.errors import Refusal
 from s2s.experiments import comparison, varying
 
-NEEDS = {"embedding_size": {"input": "embedding"}}
+NEEDS = {"embedding_size": {"input": "embedding"}, "vocabulary_size": {"task": "pairs"}}
+NEEDS |= {name: {"task": "dates"} for name in ("tied", "length_penalty")}
 
 
 @pytest.mark.parametrize("name", varying.VARIABLE)
 def test_each_setting_is_varied_at_its_usual_values_and_found_again_in_the_plan(name):
     given = {"task": "reverse"} | NEEDS.get(name, {})
-    models = comparison.default_models("reverse", name)
+    models = comparison.default_models(given["task"], name)
     planned = comparison.plan(models, given, 2, name)
     assert varying.varied_in(planned) == name
     assert [*dict.fromkeys(getattr(each, name) for each in planned)] == varying.usual_values(name)

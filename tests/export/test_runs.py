@@ -77,6 +77,8 @@ def cases(folder):
         **{name: s2s.load(f"reverse/{name}") for name in BUILT_IN},
         **{name: untrained(cell=name, start_token="zero") for name in CELLS},
         **{name: untrained(task=name, model="repeat-vector") for name in OTHER_TASKS},
+        "harmony": s2s.load("harmony/gpt"),
+        "lines": untrained(korean, task="lines"),
         "learned places": untrained(task="dates", model="gpt", layers=1),
         "rotary": untrained(model="transformer", positions="rotary"),
         "sampled dot": untrained(model="attention", attention="dot", cell="rnn", teacher_forcing=0.5),
@@ -92,12 +94,16 @@ def cases(folder):
 
 
 CELLS = SPECS["cell"].choices[1:]
-OTHER_TASKS = [name for name, task in TASKS.items() if task.generated and not task.same_length]
+OTHER_TASKS = [
+    name for name, task in TASKS.items() if task.generated and not (task.same_length or task.language_model)
+]
 NAMES = [
     *BUILT_IN,
     *CELLS,
     *OTHER_TASKS,
     *SPECS["source_split"].choices,
+    "harmony",
+    "lines",
     "learned places",
     "rotary",
     "sampled dot",
@@ -121,11 +127,19 @@ def tried(tmp_path_factory):
         "no operator": (scripts["logic"], [], "74 27"),
         "train": (default, ["--train", "--weights", new], ""),
         "trained": (default, ["--weights", new], "84237"),
+        "sample": (scripts["harmony"], ["--sample", "20"], ""),
+        "train lines": (scripts["lines"], ["--train", folder / "few.txt"], ""),
         "no weights": (default, ["--weights", "none.npz"], ""),
         "other weights": (scripts["attention"], ["--weights", new], ""),
     }
+    (folder / "few.txt").write_text("\n".join(map(str, range(100))))
     # The benchmark trains in full.
-    for script, epochs in ((default, 7), (scripts["clashing names"], 1), (scripts["sampled dot"], 1)):
+    for script, epochs in (
+        (default, 7),
+        (scripts["lines"], 1),
+        (scripts["clashing names"], 1),
+        (scripts["sampled dot"], 1),
+    ):
         text = script.read_text("utf-8").replace("\nEPOCHS = ", f"\nEPOCHS = {epochs}  # ")
         script.write_text(text.replace("\nMOST_SCORED = ", "\nMOST_SCORED = 100  # "), "utf-8")
     jobs["train own"] = (scripts["clashing names"], ["--train"], "")
@@ -165,6 +179,12 @@ def test_train_learns_the_default_task_and_overwrites_no_weights(tried):
     assert tried[2]["train sampled"][0] == 0 and "ScheduledSampling(model)" in tried[1][
         "sampled dot"
     ].read_text("utf-8")
+
+
+def test_a_language_models_script_samples_and_trains(tried):
+    status, written, _ = tried[2]["sample"]
+    assert status == 0 and sum(map(TASKS["harmony"]().obeys, set(written.splitlines()))) > 10
+    assert tried[2]["train lines"][0] == 0 and "perplexity" in tried[2]["train lines"][2]
 
 
 def test_the_scripts_split_is_the_labs(tried):

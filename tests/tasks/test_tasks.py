@@ -47,7 +47,8 @@ def test_any_text_is_refused_or_becomes_a_source_that_can_be_solved(name, typed)
         return
     assert task.parse(source) == source
     assert set(task.source_tokens(source)) <= set(task.source_symbols)
-    assert set(task.target_tokens(task.solve(source) or "")) <= set(task.target_symbols)
+    if not task.language_model:  # its input is a beginning, which has no answer
+        assert set(task.target_tokens(task.solve(source) or "")) <= set(task.target_symbols)
 
 
 @given(st.sampled_from(GENERATED), st.integers(), st.integers(1, 9))

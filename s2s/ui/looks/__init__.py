@@ -12,7 +12,7 @@ from s2s.errors import Refusal
 from s2s.server.entry import Entry
 from s2s.ui import siblings
 from s2s.ui.asking import LABELS, Asking
-from s2s.ui.looks import basics, gradients, transformer
+from s2s.ui.looks import basics, gradients, sampling, transformer
 from s2s.ui.page import Page
 from s2s.views import controls
 from s2s.views.markup import error, join, note, tag
@@ -28,6 +28,10 @@ class Look(NamedTuple):
     applies: Callable[[Entry], object] = lambda entry: True
     takes_input: bool = True
     greedy: bool = True  # it shows the greedy answer to its input, whatever the run's beam
+
+
+def _has_answers(entry: Entry) -> bool:
+    return not entry.settings.task_spec.language_model
 
 
 def _has_embeddings(entry: Entry) -> bool:
@@ -52,11 +56,19 @@ LOOKS = {
         basics.beam,
         greedy=False,
     ),
+    "sampling": Look(
+        "Sampling",
+        ANSWER,
+        "Move a slider to reshape the probabilities that each token is drawn with.",
+        sampling.look,
+        greedy=False,
+    ),
     "failure": Look(
         "Find a failure",
         ANSWER,
         "A search for short inputs that this run gets wrong: click a cross to open one.",
         basics.failures,
+        _has_answers,
         takes_input=False,
     ),
     "attention": Look(
@@ -75,14 +87,14 @@ LOOKS = {
         INSIDE,
         "Click a head to turn it off, and see what the model can no longer do.",
         transformer.heads_off,
-        lambda entry: entry.settings.architecture.multi_head,
+        lambda entry: entry.settings.architecture.multi_head and _has_answers(entry),
     ),
     "positions": Look(
         "Positions",
         INSIDE,
         "One token at 16 places, left to right. Where columns differ, attention can tell places apart.",
         transformer.places,
-        lambda entry: "positions" in entry.settings.architecture.options,
+        lambda entry: "positions" in entry.settings.architecture.options and _has_answers(entry),
     ),
     "states": Look(
         "States and gates",

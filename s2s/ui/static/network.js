@@ -139,23 +139,23 @@
     const pass = (forced && moment.forced) || moment.free;
     const [symbols, shares] = [rows(pass.symbols, Uint16Array, pass.steps, 1), rows(pass.shares, Uint16Array, pass.steps, steps.share)];
     const attention = rows(pass.attention, Uint8Array, pass.steps, 1 / 255);
-    const [chosen, shown] = [symbols.map(([best]) => best), Math.min(written ?? pass.steps, pass.steps)];
+    const [chosen, shown] = [symbols.map(([best], n) => (model.readsAlong && film.truth[n]) || best), Math.min(written ?? pass.steps, pass.steps)];
     const [gutter, readsTokens] = [labelled ? 104 : 14, ["truth", "own"].includes(model.feed)];
     const [from, to] = [columns(film.source.length, gutter, width), columns(pass.steps, gutter, width)];
     const decodes = model.link !== "position";
     const [strip, gap] = labelled ? (attention ? [40, 96] : [52, 70]) : [30, 66];
     const foot = labelled ? 352 : 300;
     const encoder = [29, decodes ? strip : 2.4 * strip];
-    const [under, fedAt] = [encoder[0] + encoder[1], encoder[0] + encoder[1] + gap];
-    const decoder = [fedAt + 15, strip];
-    const oddsAt = (decodes ? decoder[0] + strip : under) + 6;
+    const [under, fedAt] = [encoder[0] + encoder[1], model.readsAlong ? 13 : encoder[0] + encoder[1] + gap];
+    const decoder = [fedAt + 15, model.readsAlong ? 2.4 * strip : strip];
+    const oddsAt = (decodes ? decoder[0] + decoder[1] : under) + 6;
     const [odds, outputAt] = [[oddsAt, foot - 46 - oddsAt], foot - 29];
     const fed = spelled(film, [film.start, ...(forced && film.truth.length ? film.truth : chosen)]);
     const outputs = spelled(film, chosen);
 
     const step = (best, n) => {
       if (n >= shown) return chip(to, n, outputAt, "?", "later");
-      const verdict = !film.truth.length ? "" : best === film.truth[n] ? "right" : "wrong";
+      const verdict = model.readsAlong || !film.truth.length ? "" : best === film.truth[n] ? "right" : "wrong";
       const top = symbols[n].slice(0, 3).map((symbol, rank) => `${film.tokens[symbol][1]}  ${percent(shares[n][rank])}`);
       const truth = verdict === "wrong" && n < film.truth.length ? `, not ${film.tokens[film.truth[n]][1]}` : "";
       const about = [`Step ${n + 1}: ${outputs[n]}${truth}`, ...top].join("\n");
@@ -168,7 +168,7 @@
         attention ? looks(attention[n], from, to.x(n), under, fedAt - 12) : "",
         decodes ? el("g", arrives, chip(to, n, fedAt, given, forced && n && readsTokens ? "fed supplied" : "fed")) : "",
         el("g", { class: moving ? "new" : "" }, bars(film, to, n, symbols[n], shares[n], odds) + chip(to, n, outputAt, outputs[n], `output ${verdict}`) +
-          text(to.x(n), foot - 3, (verdict === "wrong" ? "✗" : "") + (to.pitch < 44 ? "" : ` ${percent(shares[n][0])}`), `aside ${verdict}`)),
+          text(to.x(n), foot - 3, (verdict === "wrong" ? "✗" : "") + (to.pitch < 44 ? "" : ` ${percent(shares[n][Math.max(0, symbols[n].indexOf(best))])}`), `aside ${verdict}`)),
       ];
       return el("g", { class: "step", tabindex: "0", role: "img", "aria-label": about, "data-tip": about }, parts.join(""));
     };
@@ -182,12 +182,17 @@
       [fedAt + 4, forced && readsTokens ? "Fed the truth" : "Fed", "What each step of the decoder is given to read."],
       [decoder[0] + strip / 2 + 4, model.decoderOnly ? "Same layers" : "Decoder", states],
     ];
-    const names = [
+    const reading = [
       [17, "Input", "The source, a token at a time."],
       [encoder[0] + encoder[1] / 2 + 2, model.decoderOnly ? "Layers" : decodes ? "Encoder" : "Reader", states],
       ...(decodes ? decoding : []),
+    ];
+    const alone = [[17, "Fed", "The line so far."], [decoder[0] + decoder[1] / 2 + 4, "State", states]];
+    const last = model.readsAlong ? ["Next token", "What came next, and the probability that the model gave it."] : ["Output", "The likeliest token at each step."];
+    const names = [
+      ...(model.readsAlong ? alone : reading),
       [odds[0] + odds[1] / 2 + 4, "Probability", "How likely the model finds each token at this step."],
-      [outputAt + 4, pass.steps === steps.most ? `First ${steps.most} out` : "Output", "The likeliest token at each step."],
+      [outputAt + 4, pass.steps === steps.most ? `First ${steps.most} out` : last[0], last[1]],
     ];
     const whole = symbols[0].length === film.symbols;
     const rowName = (symbol) => text(to.x(0) - to.box / 2 - 3, odds[0] + ((symbol + 0.5) * odds[1]) / film.symbols + 3, film.tokens[symbol][1].replace(/^<(.*)>$/, "$1"), "symbol");
@@ -195,8 +200,8 @@
       labelled ? names.map(([y, name, tip]) => el("text", { y, class: "name", "data-tip": tip }, name)).join("") : "",
       labelled && attention ? map(attention, shown, [0, under + 17, gap - 28]) : "",
       whole ? symbols[0].map(rowName).join("") : "",
-      film.source.map((label, n) => chip(from, n, 13, label, "source")).join(""),
-      layer(from, rows(moment.encoder, Int8Array, from.count, steps.state), encoder, "encoder", model),
+      model.readsAlong ? "" : film.source.map((label, n) => chip(from, n, 13, label, "source")).join(""),
+      model.readsAlong ? "" : layer(from, rows(moment.encoder, Int8Array, from.count, steps.state), encoder, "encoder", model),
       decodes && !attention && moment.context ? handOver(film, moment, from, to, under, fedAt - 12) : "",
       decodes ? layer(to, rows(pass.states, Int8Array, to.count, steps.state), decoder, "decoder", model, shown) : "",
       chosen.map(step).join(""),

@@ -19,7 +19,6 @@ from s2s.export import figures, tables
 from s2s.runs import estimate
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.questions import trained
-from s2s.tasks import OwnPairs
 from s2s.ui import pairs_panel, stage
 from s2s.ui.current import TESTED, runs_picker, toggled
 from s2s.ui.form import SLIDERS, Form, model_choices, nearest_valid, valid_part
@@ -133,7 +132,7 @@ class CompareTab:
         return join(self.form.others_chosen(visit, planned), expected(self.lab, seconds))
 
     async def _pairs(self, visit: Visit) -> Markup:
-        own = self.form.chosen(visit).get("task") == OwnPairs.name
+        own = pairs_panel.from_a_file(self.form.chosen(visit).get("task"))
         return await pairs_panel.draw(visit, "compare") if own else Markup()
 
     async def _compare(self, visit: Visit, _: object) -> None:

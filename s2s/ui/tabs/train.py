@@ -10,6 +10,7 @@ from markupsafe import Markup
 from s2s.config.catalogue import MODELS
 from s2s.config.settings import Settings
 from s2s.data.dataset import Facts
+from s2s.data.sampling import Sampling
 from s2s.errors import Refusal
 from s2s.experiments import plots
 from s2s.export import figures, tables
@@ -17,7 +18,7 @@ from s2s.runs import estimate
 from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.questions import trained
-from s2s.tasks import OwnPairs, Task
+from s2s.tasks import Task
 from s2s.ui import exporting, pairs_panel, stage
 from s2s.ui.current import current_run, make_current
 from s2s.ui.form import SLIDERS, Form, nearest_valid
@@ -25,7 +26,7 @@ from s2s.ui.page import File, Page, plain
 from s2s.ui.run_buttons import RunButtons, unfinished
 from s2s.ui.status import describe, expected
 from s2s.ui.visit import Visit
-from s2s.views import controls, training
+from s2s.views import controls, samples, training
 from s2s.views.markup import error, join, note, status, tag
 
 SLOW, TYPED = "train.slow", "train.typed"
@@ -115,7 +116,7 @@ class TrainTab:
         )
 
     async def _pairs(self, visit: Visit) -> Markup:
-        own = self.form.chosen(visit).get("task") == OwnPairs.name
+        own = pairs_panel.from_a_file(self.form.chosen(visit).get("task"))
         return await pairs_panel.draw(visit, "train") if own else Markup()
 
     def _task(self, visit: Visit) -> Task:
@@ -139,7 +140,12 @@ class TrainTab:
 
     def _input(self, visit: Visit) -> Markup:
         hint = stage.hint(self._task(visit))
-        return controls.row(controls.ask("Try your own input", TYPED, self._typed(visit), "Predict", hint))
+        words = (
+            ("Begin a line", "Complete")
+            if self._task(visit).language_model
+            else ("Try your own input", "Predict")
+        )
+        return controls.row(controls.ask(words[0], TYPED, self._typed(visit), words[1], hint))
 
     async def _stage(self, visit: Visit) -> Markup:
         entry = current_run(visit)
@@ -162,6 +168,10 @@ class TrainTab:
             self._task(visit).parse_all(typed)  # which says what is wrong with it
         if not (typed and entry and entry.run) or entry.busy:
             return Markup()
+        if entry.settings.task_spec.language_model:
+            source = self._source(visit, entry.settings)
+            found = await self.lab.questions.look(visit.visitor, entry, "samples", source, Sampling(), 0)
+            return samples.completions(entry.run, found)
         return training.tried(
             entry.run, await self.lab.questions.answers(visit.visitor, entry, typed), entry.id
         )
@@ -218,9 +228,12 @@ def _status(visit: Visit) -> Markup:
     steps = []
     if entry.run and entry.run.score:
         test = "Test other lengths" if entry.settings.task_spec.longest_trained else "Break the score down"
+        label, look = (
+            ("Try sampling", "sampling") if entry.run.task.language_model else ("See a failure", "failure")
+        )
         steps = [
             controls.button(test, "go", {"tab": "generalise"}, "link"),
-            controls.button("See a failure", "go", {"tab": "inspect", "look": "failure"}, "link"),
+            controls.button(label, "go", {"tab": "inspect", "look": look}, "link"),
         ]
     return describe(visit, [entry], *steps)
 
