@@ -32,8 +32,6 @@ _USUAL: dict[str, tuple[float, ...]] = {
     "beta2": (0.9, 0.99, 0.999),
     "beam": (1, 4, 16),
     "length_penalty": (0, 0.5, 1),
-    "vocabulary_size": (500, 2000, 8000),
-    "length_penalty": (0, 0.5, 1),
     "vocabulary_size": (200, 1000, 4000),
 }
 
