@@ -84,7 +84,7 @@ def count(outcomes):
     return all_of(sum(each.finished for each in outcomes), len(outcomes))
 
 
-async def burst(server):
+async def burst(server, a_class=a_class):
     async with a_class(server, CLASS) as visitors:
         outcomes, waits, memory = await meanwhile(
             server, lambda: asyncio.gather(*(train(v, {"seed": n + 1}) for n, v in enumerate(visitors)))
@@ -98,7 +98,7 @@ async def burst(server):
     ]
 
 
-async def mixed(server):
+async def mixed(server, a_class=a_class):
     choices = [each for other in MIXED for each in (other, {})] + [{}]
     async with a_class(server, CLASS) as (greedy, *visitors):
 

@@ -31,6 +31,8 @@ class Screen(str):
 
 
 class Visitor:
+    base = "/lab"
+
     def __init__(self, url, token=None):
         self.token, self.page = token or secrets.token_hex(16), secrets.token_hex(8)
         self.http = httpx.AsyncClient(
@@ -76,7 +78,7 @@ class Visitor:
         self._count, self.effects = self._count + len(numbered), {}
         while True:
             message = {"page": self.page, "state": self.state, "events": numbered}
-            reply = (await self.http.post("/lab/page", json=message)).raise_for_status().json()
+            reply = (await self.http.post(f"{self.base}/page", json=message)).raise_for_status().json()
             self.state, numbered = reply["state"], []
             self.views |= reply["views"] | dict.fromkeys(reply["waiting"], "")
             self.effects |= dict(reply["effects"])

@@ -40,6 +40,7 @@ def parser() -> Parser:
         "--share", action="store_true", help="also serve at a public address, behind a password"
     )
 
+    serve.add_argument("--course", metavar="FOLDER", help="offer this folder's data, code and challenges")
     for kind in ("model", "task"):
         help = f"also offer this {kind} of your own; may be repeated"
         serve.add_argument(f"--{kind}", action="append", default=[], metavar="FILE.py", help=help)
@@ -71,7 +72,8 @@ def parser() -> Parser:
     evaluate = command(
         "evaluate", "evaluate:evaluate", "score a run on inputs that it never trained on", json=True
     )
-    evaluate.add_argument("run", metavar="RUN", help=_RUN)
+    evaluate.add_argument("runs", metavar="RUN", nargs="+", help=f"{_RUN}; or several, or a folder of them")
+    evaluate.add_argument("--csv", action="store_true", help="print a row for each run, scored on --data")
     evaluate.add_argument(
         "--lengths", nargs="+", metavar="N", help="such as 4 5 6 or 1-100; default: near those trained"
     )

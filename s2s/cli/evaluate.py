@@ -3,12 +3,16 @@
 from argparse import Namespace
 
 from s2s import api
+from s2s.cli import marking
 from s2s.cli.arguments import reading
 from s2s.cli.output import note, print_json, print_table
 
 
 def evaluate(arguments: Namespace) -> None:
-    model = api.load(arguments.run, arguments.model, arguments.task)
+    files = list(marking.files_of(arguments.runs))
+    if arguments.csv or files != arguments.runs[:1]:
+        return marking.mark(arguments, files)
+    model = api.load(files[0], arguments.model, arguments.task)
     result = model.evaluate(arguments.lengths, arguments.data, arguments.beam, **reading(arguments))
     for line in result.notes:
         note(line)

@@ -52,6 +52,7 @@ class Launched:
             self.close()
             raise
         self.url, self.public_url = self._served.url, self._served.public_url
+        self.teacher_url = self._served.teacher_url
         self.password = options["password"] or self._served.made_up_password or os.environ.get("S2S_PASSWORD")
 
     def _start(self, options: dict[str, Any]) -> Served:
@@ -93,7 +94,12 @@ class Launched:
 
 
 def launch(
-    *, host: str | None = None, port: int | None = None, password: str | None = None, share: bool = False
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    password: str | None = None,
+    share: bool = False,
+    course: str | os.PathLike[str] | None = None,
 ) -> Launched:
     """Serve the page in the background, and show it. The options are those of `s2s serve`.
 
@@ -103,9 +109,10 @@ def launch(
         raise Refusal("The host and the password are text: put them in quotes.")
     if not isinstance(port, int | None) or not isinstance(share, bool):
         raise Refusal("The port is a whole number, and share is True or False.")
+    folder = None if course is None else str(course)
     while _launched:
         _launched.pop().close()
-    _launched.append(lab := Launched(host=host, port=port, password=password, share=share))
+    _launched.append(lab := Launched(host=host, port=port, password=password, share=share, course=folder))
     lab.show()
     return lab
 

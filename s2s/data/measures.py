@@ -68,7 +68,10 @@ class Measure:
         return (fmean(values), min(values), max(values)) if values[1:] else (*values, *self.interval(*scores))
 
     def with_range(self, *scores: Score) -> str:
-        middle, *ends = map(self.text, self.spread(scores))
+        return self.ranged(*self.spread(scores))
+
+    def ranged(self, *values: float) -> str:
+        middle, *ends = map(self.text, values)
         return f"{middle} ({ends[0].removesuffix('%')}–{ends[1]})" if ends else middle
 
 

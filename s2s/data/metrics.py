@@ -81,6 +81,32 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     return max(0.0, min(share, (centre - spread) / scale)), min(1.0, max(share, (centre + spread) / scale))
 
 
+def over_seeds(shares: Sequence[float], count: int) -> tuple[float, float]:
+    """Student's interval for the mean of several runs, each scored on `count` inputs. One run gives none.
+
+    Seeds that agree still leave the doubt about the test set, so it is never narrower than Wilson's.
+    """
+    mean, freedom = float(np.mean(shares)), len(shares) - 1
+    if not freedom:
+        return mean, mean
+    spread = _student(freedom) * float(np.std(shares, ddof=1)) / math.sqrt(len(shares))
+    low, high = wilson(mean, max(1, count))
+    return max(0.0, min(low, mean - spread)), min(1.0, max(high, mean + spread))
+
+
+def _student(freedom: int) -> float:
+    """The 97.5% point of Student's t, by Fisher's expansion where that is good to three figures."""
+    z = Z95
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    expansion = sum(term / freedom**power for power, term in enumerate(terms))
+    return {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}.get(freedom, expansion)
+
+
 def score(rows: Sequence[Marked]) -> Score:
     hits = np.array([sum(row.hits) for row in rows])
     tokens = np.array([len(row.hits) for row in rows])

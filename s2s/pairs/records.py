@@ -6,6 +6,7 @@ from typing import NamedTuple
 from s2s.text import Split
 
 BETWEEN_ITEMS = "\x1f"  # joins a JSON list into one cell; `normalise` takes it for white space
+AS_HEADER = "read as the header"  # the one reason for leaving a row out that loses nothing
 
 
 class Row(NamedTuple):

@@ -6,7 +6,7 @@ from s2s.errors import Refusal
 from s2s.pairs import limits
 from s2s.pairs.columns import Columns, text_in
 from s2s.pairs.layout import Layout
-from s2s.pairs.records import BETWEEN_ITEMS, LeftOut, Row
+from s2s.pairs.records import AS_HEADER, BETWEEN_ITEMS, LeftOut, Row
 from s2s.text import Split, normalise, tokenise
 
 
@@ -21,7 +21,7 @@ def take_pairs(
 ) -> tuple[list[Pair], list[LeftOut]]:
     left_out = [LeftOut(row.line, "a title or note above the pairs") for row in layout.titles]
     if layout.header:
-        left_out.append(LeftOut(layout.header.line, "read as the header"))
+        left_out.append(LeftOut(layout.header.line, AS_HEADER))
     pairs: list[Pair] = []
     unusable, too_wide = [], []
     for row in layout.body:

@@ -110,6 +110,10 @@ def on_held_out(run: Run, file: PairsFile | None, rows: int | None) -> Evaluatio
     return _slice(scoring.for_pairs(run, _needed(run.settings, file, run).sample(), rows=rows))
 
 
+def scores(run: Run, sets: list[dataset.Answers]) -> Any:
+    return _slice(Scoring(run, [TestSet(pairs, metrics.score) for pairs in sets], list))
+
+
 def at_lengths(run: Run, lengths: tuple[int, ...], count: int | None, rows: int | None) -> Any:
     return _slice(scoring.for_lengths(run, lengths, count, rows=rows))
 

@@ -17,6 +17,9 @@ from s2s.experiments import pretrained
 from s2s.runs import estimate, runfile
 from s2s.runs.defaults import resolve
 from s2s.server import names
+from s2s.server.classroom.experiment import Collector
+from s2s.server.classroom.room import Room
+from s2s.server.course import Course
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.limits import Limits
 from s2s.server.pictures import Pictures
@@ -34,10 +37,12 @@ BYTES_FOR_A_PARAMETER = 16  # weights, best weights and Adam's two moments
 
 
 class Lab:
-    def __init__(self, home: Path, limits: Limits) -> None:
+    def __init__(self, home: Path, limits: Limits, course: Course | None = None) -> None:
         default = resolve({})
         warm_up = Job("", "s2s.server.jobs:warm_up", (default,), shape=shape_of(default, None))
         self.limits, self._claim = limits, _claim(home)
+        self.course, self.room = course or Course(), Room(home)
+        self.collector = Collector(self.room, self.mine)
         self.store = Store(home / "visitors", limits)
         self.visitors = Visitors(self.store.folder, self._bring_along)
         self.pool = Pool(limits, warm_up)
@@ -56,6 +61,7 @@ class Lab:
         self.training.close()
         self._tidying.join()
         self.store.save_what_is_unsaved()
+        self.room.database.close()
         self._claim.release()
 
     def _tidy(self) -> None:
@@ -135,6 +141,7 @@ class Lab:
         for entry in replacing:
             self.stop(entry)
         for entry in entries:
+            entry.trained_here = True
             self.store.add(entry)
         self.training.resume(entries, visitor, one_epoch)
         for entry in entries:
@@ -157,6 +164,9 @@ class Lab:
             self.training.resume([entry], visitor)
         self._shared[settings] = entry
         return entry
+
+    def shared(self, settings: Settings) -> Entry | None:
+        return self._shared.get(settings)
 
     def prepare(self, settings: Settings) -> bool:
         """Compile for settings that someone is about to train with. False if that would delay anybody."""
@@ -210,6 +220,14 @@ class Lab:
     def pairs_file(self, visitor: str, id: str, name: str, options: Mapping[str, Any]) -> PairsFile:
         path = self.store.uploads.find(visitor, id)
         return PairsFile(path, normalise(name)[:LONGEST_NAME], ()).read_with(options)
+
+    def course_pairs(self, visitor: str, name: str) -> PairsFile:
+        """A copy of one of the course's data sets, so that runs on it outlast the course folder."""
+        if name not in self.course.data:
+            raise Refusal("The course has no such data set: reload the page.")
+        return self.pairs_file(
+            visitor, self.store.keep_file(visitor, self.course.data[name].content), name, {}
+        )
 
     def pairs_files(self, visitor: str) -> list[PairsFile]:
         """The visitor's kept sets of pairs, newest first."""

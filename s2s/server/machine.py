@@ -11,6 +11,10 @@ CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _MEMORY_LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller: cgroup v2, and v1
 
 
+def on_a_space() -> bool:
+    return bool(os.environ.get("SPACE_ID"))
+
+
 def cores() -> int:
     process, quota = psutil.Process(), CGROUPS / "cpu.max"
     counts = [len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1]

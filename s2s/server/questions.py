@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
+from s2s.data.dataset import Answers
 from s2s.data.insights import Answer
 from s2s.data.internals import Head
 from s2s.data.metrics import Score
@@ -100,9 +101,7 @@ class Questions:
         settings, rows = entry.settings, None if every_row else ROWS_KEPT
         task, run = settings.task_spec, trained(entry)
         if not task.longest_trained:
-            return await self.about(
-                entry, self._on_held_out(visitor, entry, "on_held_out", rows), not every_row
-            )
+            return await self.on_held_out(visitor, entry, rows)
         counts = {length: count or evaluation.sequences_at(length) for length in lengths}
 
         def seconds(length: int, rows: int) -> float:
@@ -118,6 +117,20 @@ class Questions:
             job.turn_seconds = seconds(max(part), 1)
             groups += await self.about(entry, job, not every_row)
         return Evaluation(task.grouped_by, tuple(groups), evaluation.trained_range(run))
+
+    async def on_held_out(self, visitor: str, entry: Entry, rows: int | None = ROWS_KEPT) -> Evaluation:
+        return await self.about(entry, self._on_held_out(visitor, entry, "on_held_out", rows), bool(rows))
+
+    async def scores(self, visitor: str, entry: Entry, sets: list[Answers]) -> list[Score]:
+        """On test sets that the caller brings."""
+        job = Job(visitor, "s2s.server.jobs:scores", (sets,), advice="use a narrower beam or a smaller model")
+        sources, beam = [source for pairs in sets for source in pairs], entry.settings.beam
+        job.turn_seconds = _look_seconds(entry, [max(sources, key=len)], beam)
+        self.limits.check_question(
+            job.turn_seconds, seconds := _look_seconds(entry, sources, beam), job.advice
+        )
+        job.quick = seconds < QUICK_SECONDS
+        return await self.about(entry, job, remember=False)
 
     async def preview(self, visitor: str, file: PairsFile) -> Preview:
         return await self.ask(_reading(visitor, file, "preview", file), key=file)

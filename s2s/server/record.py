@@ -58,6 +58,7 @@ class Record:
     group: str = ""  # shared by the runs of one comparison
     planned: tuple[Settings, ...] = ()  # that comparison's runs, with any that were dropped or deleted
     pairs: PairsFile | None = None
+    trained_here: bool = False  # from its first step, so what it says of its training is true
 
     def to_bytes(self) -> bytes:
         own = vars(self.settings)
@@ -69,6 +70,7 @@ class Record:
             "version": migrations.VERSION,
             "settings": own,
             "planned": [{n: v for n, v in vars(each).items() if v != own[n]} for each in self.planned],
+            "trained_here": self.trained_here,
         }
         return json.dumps(stored).encode()
 
@@ -91,6 +93,7 @@ def read_fields(path: Path) -> dict[str, Any]:
 
         fields["settings"] = settings({})
         fields["planned"] = tuple(map(settings, stored["planned"]))
+        fields["trained_here"] = stored["trained_here"] is True
     except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
         pass
     return fields

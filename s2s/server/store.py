@@ -137,7 +137,7 @@ class Store:
         for entry in entries:
             pairs = entry.pairs and entry.pairs.moved_to(self.folder / target)
             copy = Entry("", target, entry.name, entry.settings, entry.created, entry.group, entry.planned)
-            copy.pairs, copy.facts = pairs, entry.facts
+            copy.pairs, copy.facts, copy.trained_here = pairs, entry.facts, entry.trained_here
             self.insert(copy, self.whole(entry))
 
     def insert(self, entry: Entry, run: Run | None) -> None:

@@ -9,7 +9,7 @@ import threading
 import time
 import unicodedata
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from s2s.errors import Refusal
@@ -29,6 +29,30 @@ def visitor_of(token: object) -> str:
     return hashlib.sha256(token.encode()).hexdigest()[:32]
 
 
+class Codes:
+    """Looks up codes as people type them, slowly enough that none can be guessed."""
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+        self._wrong: deque[tuple[float, str]] = deque()  # the last minute's tries: when, and from whom
+
+    def look_up(self, browser: str, typed: str, known: Mapping[str, str], unknown: str) -> str:
+        code = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed[:200])).upper().translate(LOOK_ALIKES)
+        if len(code) != self._length:
+            raise Refusal(f"The code has {self._length} letters and digits, not {len(code)}.")
+        now = time.monotonic()
+        while self._wrong and now - self._wrong[0][0] > 60:
+            self._wrong.popleft()
+        if sum(who == browser for _, who in self._wrong) >= WRONG_A_MINUTE_IN_A_BROWSER:
+            raise Refusal("That is too many wrong codes: wait a minute, then try again.")
+        if sum(now - when < 1 for when, _ in self._wrong) >= WRONG_A_SECOND_ON_THE_SERVER:
+            raise Refusal("The lab is getting many wrong codes just now: try again in a moment.")
+        if code not in known:
+            self._wrong.append((now, browser))
+            raise Refusal(f"{unknown}: check it for a slip.")
+        return known[code]
+
+
 class Visitors:
     def __init__(self, folder: Path, bring_along: Callable[[str, str], None]) -> None:
         """`bring_along` gives the second visitor what the first has stored, or refuses."""
@@ -39,7 +63,7 @@ class Visitors:
         self._by_code = {self._code(path.name): path.name for path in folder.iterdir() if path.is_dir()}
         links = {path.parent.name: path.read_text("ascii", "replace") for path in folder.glob("*/same-as")}
         self._same_as = {browser: to for browser, to in links.items() if re.fullmatch("[0-9a-f]{32}", to)}
-        self._wrong: deque[tuple[float, str]] = deque()  # the last minute's tries: when, and from whom
+        self._codes = Codes(CODE_LENGTH)
         self._lock = threading.Lock()
 
     def identify(self, token: object) -> str:
@@ -61,7 +85,7 @@ class Visitors:
         """
         browser = visitor_of(token)
         with self._lock:
-            visitor = self._look_up(browser, typed_code)
+            visitor = self._codes.look_up(browser, typed_code, self._by_code, "Nobody here has that code")
             if visitor != (before := self.identify(token)):
                 if before == browser:
                     self._bring_along(browser, visitor)
@@ -72,19 +96,3 @@ class Visitors:
     def _code(self, visitor: str) -> str:
         digest = hmac.digest(self._key, visitor.encode(errors="replace"), "sha256")
         return "".join(ALPHABET[byte % len(ALPHABET)] for byte in digest[:CODE_LENGTH])
-
-    def _look_up(self, browser: str, typed: str) -> str:
-        code = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", typed[:200])).upper().translate(LOOK_ALIKES)
-        if len(code) != CODE_LENGTH:
-            raise Refusal(f"A code has {CODE_LENGTH} letters and digits, not {len(code)}.")
-        now = time.monotonic()
-        while self._wrong and now - self._wrong[0][0] > 60:
-            self._wrong.popleft()
-        if sum(who == browser for _, who in self._wrong) >= WRONG_A_MINUTE_IN_A_BROWSER:
-            raise Refusal("That is too many wrong codes: wait a minute, then try again.")
-        if sum(now - when < 1 for when, _ in self._wrong) >= WRONG_A_SECOND_ON_THE_SERVER:
-            raise Refusal("The lab is getting many wrong codes just now: try again in a moment.")
-        if code not in self._by_code:
-            self._wrong.append((now, browser))
-            raise Refusal("Nobody on this server has that code: check it for a slip.")
-        return self._by_code[code]

@@ -9,15 +9,19 @@ from starlette.middleware import Middleware
 
 from s2s.errors import Refusal
 from s2s.runs import files
+from s2s.server.classroom.address import Listening
+from s2s.server.classroom.key import TeacherKey
 from s2s.server.lab import Lab
 from s2s.ui.gate import Gate
 from s2s.ui.layout import build
 from s2s.ui.sign_in import SignIn, key_for
 
 
-def launch(lab: Lab, host: str | None, port: int | None, password: str) -> gr.Blocks:
+def launch(
+    lab: Lab, host: str | None, port: int | None, password: str, key: TeacherKey, listening: Listening
+) -> gr.Blocks:
     """Serve in the background."""
-    site, middleware = build(lab), [Middleware(Gate)]
+    site, middleware = build(lab, key, listening), [Middleware(Gate)]
     if password:
         middleware.insert(0, Middleware(SignIn, password, key_for(password, files.home())))
     try:
@@ -40,6 +44,7 @@ def launch(lab: Lab, host: str | None, port: int | None, password: str) -> gr.Bl
         raise Refusal(
             "The lab cannot listen there: the port is in use, or the host is not this machine."
         ) from None
+    listening.host, listening.port = site.blocks.server_name, site.blocks.server_port
     # Behind Colab's proxy the page must ignore the host that it is told. Gradio sees Colab only in a kernel.
     site.blocks.config["is_colab"] = "COLAB_RELEASE_TAG" in os.environ
     return site.blocks

@@ -1,7 +1,5 @@
 """The page as a whole: its heading, its tabs, and its styles and scripts."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +7,12 @@ import gradio as gr
 from starlette.routing import Route
 
 from s2s.export import tables
+from s2s.server.classroom.address import Listening
+from s2s.server.classroom.key import PAGE, TeacherKey
 from s2s.server.lab import Lab
+from s2s.server.machine import on_a_space
 from s2s.ui import current, exporting, pairs_panel, stage
+from s2s.ui.classroom import student, teacher
 from s2s.ui.links import PRESENT, Links
 from s2s.ui.page import File, Page, html
 from s2s.ui.tabs import generalise, inspect, lesson, runs
@@ -33,48 +35,39 @@ class Site(NamedTuple):
     appearance: dict[str, Any]  # for `launch`
 
 
-def build(lab: Lab) -> Site:
+def build(lab: Lab, key: TeacherKey, listening: Listening) -> Site:
     page = Page(lab)
-
-    @contextmanager
-    def tab(name: str) -> Iterator[None]:
-        page.tab = name
-        with gr.Tab(name.capitalize(), id=name, elem_id=f"tab-{name}", elem_classes="lab-tab") as frame:
-            yield
-        frame.select(None, js=f"() => lab.send('tab', '{name}')")
-
     with gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True) as blocks:
-        heading = html(_heading(), "lab.tabsMounted(() => trigger('select'));", "heading")
-        with gr.Tabs() as tabs:
-            with tab("train"):
+        html(_heading(), kind="heading")
+        page.view("class", student.strip)
+        with page.tabs():
+            with page.in_tab("train"):
                 train = TrainTab(page)
-            with tab("generalise"):
+            with page.in_tab("generalise"):
                 generalise.build(page)
-            with tab("compare"):
+            with page.in_tab("compare"):
                 compare = CompareTab(page)
-            with tab("inspect"):
+            with page.in_tab("inspect"):
                 inspect.build(page)
-            with tab("lesson"):
+            with page.in_tab("lesson"):
                 lesson.build(page)
-            with tab("runs"):
+            with page.in_tab("runs"):
                 runs.build(page, train)
-        heading.select(None, outputs=tabs, js="() => ({__type__: 'update', selected: lab.wantedTab})")
+    with blocks.route("Teacher", PAGE, show_in_navbar=False):
+        guarded = teacher.build(lab, key, listening)
     page.remember("tab", PRESENT)
     page.on_download("table", _table)
     current.wire(page)
     exporting.wire(page)
     pairs_panel.wire(page)
     stage.wire(page)
+    student.wire(page, train)
     Links(page, train, compare)
-    return Site(blocks, page.routes, _appearance())
+    return Site(blocks, [*page.routes, *guarded], _appearance())
 
 
 def _heading() -> str:
-    about = (
-        runs.ON_A_SPACE
-        if runs.on_a_space()
-        else "Train a model in seconds, find where it fails, and see why."
-    )
+    about = runs.ON_A_SPACE if on_a_space() else "Train a model in seconds, find where it fails, and see why."
     keys = (
         tag("button.small", tag("kbd", move[0].upper()), move.capitalize(), type="button", data_move=move)
         for move in ("train", "play", "next", "controls")

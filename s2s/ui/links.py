@@ -12,6 +12,7 @@ from s2s.server.entry import Entry
 from s2s.tasks.base import quoted
 from s2s.ui import link
 from s2s.ui.asking import TYPED, Asking
+from s2s.ui.classroom import joining
 from s2s.ui.current import RUN, TESTED, current_run, make_current
 from s2s.ui.form import SLIDERS
 from s2s.ui.looks import LOOKS
@@ -44,6 +45,7 @@ def _whole(label: str, low: int, high: int) -> Callable[[str], str]:
 _FIELDS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "tab": ("", "tab", Spec("The tab", "", "", choices=TABS).read),
     "present": ("", PRESENT, Spec("Present", "", False).read),
+    "join": ("class", joining.CODE, str),
     "lengths": ("generalise", generalise.LENGTHS, str),  # checked when it is used, as typed text is
     "models": ("compare", compare.MODELS, lambda text: [*map(SPECS["model"].read, text.split(","))]),
     "vary": (

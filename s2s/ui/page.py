@@ -9,7 +9,8 @@ import inspect
 import json
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import gradio as gr
@@ -42,14 +43,28 @@ class Message(BaseModel):
 
 
 class Page:
-    def __init__(self, lab: Lab) -> None:
-        self.lab, self.transfers, self.tab = lab, Transfers(lab), ""
-        self.routes = [Route("/lab/page", self._exchange, methods=["POST"]), *self.transfers.routes]
+    def __init__(self, lab: Lab, base: str = "lab") -> None:
+        self.lab, self.transfers, self.tab = lab, Transfers(lab, base), ""
+        self.routes = [Route(f"/{base}/page", self._exchange, methods=["POST"]), *self.transfers.routes]
         self._regions: dict[str, Region] = {}
         self._actions: dict[str, Act] = {}
         self._sessions: OrderedDict[tuple[str, str], tuple[Session, float]] = OrderedDict()
         self._asking: dict[Session, float] = {}
         self.on("again", lambda visit, _: None)  # for a button beside a text box, which has sent its text
+
+    @contextmanager
+    def tabs(self) -> Iterator[None]:
+        switch = html("", "lab.tabsMounted(() => trigger('select'));")
+        with gr.Tabs() as tabs:
+            yield
+        switch.select(None, outputs=tabs, js="() => ({__type__: 'update', selected: lab.wantedTab})")
+
+    @contextmanager
+    def in_tab(self, name: str) -> Iterator[None]:
+        self.tab = name
+        with gr.Tab(name.capitalize(), id=name, elem_id=f"tab-{name}", elem_classes="lab-tab") as frame:
+            yield
+        frame.select(None, js=f"() => lab.send('tab', '{name}')")
 
     def view(self, name: str, draw: Draw, kind: str = "") -> None:
         """A part of the tab that is being built. `draw` runs again when anything that it read has changed."""
@@ -97,6 +112,7 @@ class Page:
                 "why": "Working…" if self.lab.pool.ready else self.lab.pool.trouble or STARTING,
                 "effects": effects,
                 "rest": self._rest(session, message.hidden) if unsettled else None,
+                "listen": session.interval and (HIDDEN_REST if message.hidden else session.interval),
             }
         )
 

@@ -52,6 +52,7 @@ class NoPairs(Refusal):
 def wire(page: Page) -> None:
     page.remember(FOLDED, MORE)
     page.on("pairs.upload", _upload)
+    page.on("pairs.course", use_course_pairs)
     page.on("pairs.paste", _paste)
     page.on("pairs.choose", _choose)
     page.on("pairs.delete", _delete)
@@ -114,7 +115,7 @@ async def draw(visit: Visit, tab: str) -> Markup:
         validated = f", validated on {shown.validation.name}" if shown and shown.validation else ""
         using = f"Using {seen.pairs.name}: {counted(seen.total, unit)}{validated}."
         return controls.row(tag("p", using), controls.button(f"Show your {unit}s", FOLDED, False, "small"))
-    parts = [_ways_in(tab, shown, lines), _in_use_row(visit, tab, file, f"{unit}s")]
+    parts = [_from_the_course(visit), _ways_in(tab, shown, lines), _in_use_row(visit, tab, file, f"{unit}s")]
     if refusal:
         still = f" The {unit}s in use are still those of {file.name}. " if file and new else " "
         discard = controls.button("Discard", "pairs.discard", kind="small") if new else ""
@@ -136,6 +137,18 @@ async def draw(visit: Visit, tab: str) -> Markup:
         controls.fold(label, MORE, is_open, rare),
         pairs.preview(seen) if seen else "",
     )
+
+
+def _from_the_course(visit: Visit) -> Markup:
+    sets = [
+        controls.button(f"{name} ({counted(data.pairs, 'pair')})", "pairs.course", name, "small")
+        for name, data in visit.lab.course.data.items()
+    ]
+    return controls.row(tag("span", "From the course:"), *sets) if sets else Markup()
+
+
+async def use_course_pairs(visit: Visit, name: str) -> None:
+    await _offer(visit, await asyncio.to_thread(visit.lab.course_pairs, visit.visitor, name))
 
 
 def _ways_in(tab: str, shown: PairsFile | None, lines: bool) -> Markup:

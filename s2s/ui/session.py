@@ -5,6 +5,7 @@ Slow work runs beside the requests and never inside one, so a page holds no conn
 
 import asyncio
 import inspect
+import math
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -26,7 +27,7 @@ CLOSED_SECONDS = 90.0  # a hidden tab may still be waiting for a download, and a
 
 
 class Region(NamedTuple):
-    tab: str
+    tab: str  # empty for one that shows whichever tab is open
     draw: Draw
 
 
@@ -91,6 +92,12 @@ class Session:
     def stale(self) -> bool:
         return any(drawing.visit.stale for drawing in self._open_drawings())
 
+    @property
+    def interval(self) -> float | None:
+        """The seconds until an idle page should ask again, if it should at all."""
+        least = min((drawing.visit.interval for drawing in self._open_drawings()), default=math.inf)
+        return least if least < math.inf else None
+
     def keep_runs_going(self) -> bool:
         """A run that no page shows pauses by itself. True if any of this page's is training."""
         self.state.started = {entry for entry in self.state.started if entry.busy}
@@ -104,7 +111,7 @@ class Session:
         return [drawing for id, drawing in self._drawings.items() if self._is_open(id)]
 
     def _is_open(self, id: str) -> bool:
-        return self._regions[id].tab == self.state.values.get("tab", "train")
+        return self._regions[id].tab in ("", self.state.values.get("tab", "train"))
 
     def _redraw(self) -> None:
         for id, region in self._regions.items():

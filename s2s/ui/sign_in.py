@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from s2s.errors import Refusal
 from s2s.runs.files import write_atomically
+from s2s.server.classroom.key import PAGE as TEACHERS_PAGE
 
 FREE_GUESSES = 100  # a whole class may be behind one address, and mistype
 SECONDS_A_GUESS = 1.0
@@ -111,7 +112,7 @@ class SignIn:
         # Some programs send a password only when challenged. A browser, which names a language, would prompt.
         if "accept-language" not in request.headers:
             headers["WWW-Authenticate"] = 'Basic realm="Seq2Seq Lab", charset="UTF-8"'
-        if path == "/":
+        if path in ("/", f"/{TEACHERS_PAGE}"):
             return HTMLResponse(_FORM, 401, headers)
         why = "This lab needs its password." if guess is None else "That is not the password."
         return JSONResponse({"detail": why}, 401, headers)

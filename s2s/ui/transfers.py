@@ -28,11 +28,11 @@ def uploaded(sent: Sent) -> tuple[str, str]:
 
 
 class Transfers:
-    def __init__(self, lab: Lab) -> None:
-        self.lab = lab
+    def __init__(self, lab: Lab, base: str) -> None:
+        self.lab, self._base = lab, base
         self.routes = [
-            Route("/lab/upload/{kind}", self._upload, methods=["POST"]),
-            Route("/lab/download/{ticket}", self._download),
+            Route(f"/{base}/upload/{{kind}}", self._upload, methods=["POST"]),
+            Route(f"/{base}/download/{{ticket}}", self._download),
         ]
         self._tickets: OrderedDict[str, tuple[str, Callable[[], bytes]]] = OrderedDict()
         self._uploading = asyncio.Semaphore(UPLOADS_AT_ONCE)
@@ -42,7 +42,7 @@ class Transfers:
         self._tickets[ticket := secrets.token_hex(16)] = name, make
         if len(self._tickets) > MOST_TICKETS:
             self._tickets.popitem(last=False)
-        return f"lab/download/{ticket}"
+        return f"{self._base}/download/{ticket}"
 
     async def _download(self, request: Request) -> Response:
         if not (offered := self._tickets.pop(request.path_params["ticket"], None)):

@@ -2,6 +2,7 @@
 so that a view is drawn again exactly when something that it shows has changed.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ class Visit:
     def __init__(self, lab: Lab, page: PageState) -> None:
         self.lab, self.page, self.visitor = lab, page, page.visitor
         self.entries_seen: set[Entry] = set()
+        self.interval = math.inf
         self._read: list[tuple[Callable[[], object], object]] = []
 
     @property
@@ -40,6 +42,10 @@ class Visit:
     def watch(self, probe: Callable[[], T]) -> T:
         self._read.append((probe, value := probe()))
         return value
+
+    def keep_asking(self, seconds: float) -> None:
+        """For a view that other people change: its page asks this often, even when it is idle."""
+        self.interval = min(self.interval, seconds)
 
     def set(self, key: str, value: object) -> None:
         self.page.values[key] = value

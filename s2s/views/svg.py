@@ -98,7 +98,11 @@ def _series(chart: Chart, series: Series, x_at: Scale, y_at: Scale) -> str:
             for x, a, b in zip(xs, series.low, series.high, strict=True)
         )
         parts.append(f'<path class="interval" d="{"".join(bars)}"/>')
-    marked = points if series.low and len(points) <= MOST_MARKERS else points[-1:] * (not series.dashed)
+    marked = (
+        points
+        if series.low and (chart.categories or len(points) <= MOST_MARKERS)
+        else points[-1:] * (not series.dashed)
+    )
     marker = MARKERS[series.colour % len(MARKERS)]
     parts.append(f'<path class="marker" d="{"".join(f"M{point}{marker}" for point in marked)}"/>')
     return f'<g class="c{series.colour % len(COLOURS)}">{"".join(parts)}</g>'

@@ -13,7 +13,7 @@
   on("input", "[name]", (control) => {
     const { name, type, value, dataset } = control;
     if (isText(control)) typingIn = control;
-    if (type === "textarea") {
+    if (type === "textarea" && dataset.upload) {
       lab.send(name, new Blob([value]), { replaces: true, upload: dataset.upload, delay: PASTE_SECONDS });
     } else if (type === "range" || "live" in dataset) {
       if (type === "range") control.parentElement.querySelector("[type=text]").value = value;

@@ -1,5 +1,5 @@
 // Sends what the visitor does, in order and one request at a time, and shows the views that come back.
-window.lab = { effects: {}, afterDrawing: [] };
+window.lab = { effects: {}, afterDrawing: [], base: "lab", headers: {} };
 {
   const RETRY_SECONDS = 2, PATIENCE_SECONDS = 30;
   const regions = new Map();
@@ -24,7 +24,7 @@ window.lab = { effects: {}, afterDrawing: [] };
   lab.unanswered = (name) => saved.queue.some((event) => event.name === name);
   lab.state = () => saved.state;
   lab.request = (address, options = {}) =>
-    fetch(address, { ...options, headers: { "X-Visitor": lab.token() } });
+    fetch(address, { ...options, headers: { "X-Visitor": lab.token(), ...lab.headers } });
 
   lab.start = () => {
     const how = performance.getEntriesByType("navigation")[0]?.type;
@@ -75,7 +75,7 @@ window.lab = { effects: {}, afterDrawing: [] };
     document.body.toggleAttribute("data-acting", reply.acting);
     show(Object.keys(reply.views));
     for (const [name, value] of reply.effects) lab.effects[name](value);
-    exchangeIn(saved.queue.length || (everything && !document.hidden) ? 0 : reply.rest);
+    exchangeIn(saved.queue.length || (everything && !document.hidden) ? 0 : (reply.rest ?? reply.listen));
   }
 
   async function ask() {
@@ -86,7 +86,12 @@ window.lab = { effects: {}, afterDrawing: [] };
     }
     const message = { page: saved.page, state: saved.state, events, everything, hidden: document.hidden };
     const signal = AbortSignal.timeout(1000 * PATIENCE_SECONDS); // a network that has changed never answers
-    const response = await lab.request("lab/page", { method: "POST", body: JSON.stringify(message), signal });
+    const response = await lab.request(`${lab.base}/page`, { method: "POST", body: JSON.stringify(message), signal });
+    if (response.status === 403 && lab.lockedOut) {
+      everything = false;
+      lab.lockedOut((await response.json()).detail);
+      return { state: {}, views: {}, waiting: [], effects: [] };
+    }
     if ([413, 422].includes(response.status)) {
       lab.notify((await response.json()).detail);
       return { state: saved.state, views: {}, waiting: [], effects: [], rest: RETRY_SECONDS };

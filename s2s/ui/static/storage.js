@@ -30,8 +30,9 @@
     return token;
   };
 
-  lab.keep = (page) => forTab.setItem(`${KEY}-page`, JSON.stringify(page));
-  lab.recall = () => JSON.parse(forTab.getItem(`${KEY}-page`) ?? "null");
+  lab.forTab = forTab;
+  lab.keep = (page) => forTab.setItem(`${KEY}-page-${lab.base}`, JSON.stringify(page));
+  lab.recall = () => JSON.parse(forTab.getItem(`${KEY}-page-${lab.base}`) ?? "null");
 
   lab.effects.leave = () => {
     forVisitor.setItem(KEY, lab.random());

@@ -54,13 +54,15 @@ def _guess(visit: Visit, option: object) -> None:
     visit.set(GUESSES, visit.mapping(GUESSES) | {_step(visit).title: plain(option)})
 
 
-def _run(visit: Visit, _: object) -> None:
-    step, seed = _step(visit), _seed(visit)
-    entries = [
-        visit.lab.share(visit.visitor, f"lesson {_number(visit)}: {name}, seed {seed}", settings)
+def start(visit: Visit, step: Step, seed: int) -> list[Entry]:
+    return [
+        visit.lab.share(visit.visitor, f"lesson {STEPS.index(step) + 1}: {name}, seed {seed}", settings)
         for name, settings in zip(step.runs, step.settings(seed), strict=True)
     ]
-    visit.set(RUNS, [entry.id for entry in entries])
+
+
+def _run(visit: Visit, _: object) -> None:
+    visit.set(RUNS, [entry.id for entry in start(visit, _step(visit), _seed(visit))])
     visit.effect("reveal", ".results")
 
 
@@ -99,11 +101,16 @@ def _question(visit: Visit) -> Markup:
 
 
 async def _result(visit: Visit) -> Markup:
-    step, questions = _step(visit), visit.lab.questions
+    step = _step(visit)
     if _number(visit) == END:
         return lesson.recap(visit.mapping(GUESSES))
     if not (entries := _entries(visit)):
         return lesson.plan(step, _seed(visit))
+    return await outcome(visit, step, entries, visit.mapping(GUESSES).get(step.title))
+
+
+async def outcome(visit: Visit, step: Step, entries: list[Entry], guess: str | None) -> Markup:
+    questions = visit.lab.questions
     if any(entry.busy for entry in entries):
         visit.follow(entries)
         return join(describe(visit, entries), lesson.learning(step, [entry.run for entry in entries]))
@@ -116,5 +123,4 @@ async def _result(visit: Visit) -> Markup:
     if step.figure == "attention":
         source = result.runs[-1].examples[0][0]
         result = result._replace(inside=await questions.look(visit.visitor, entries[-1], "inside", source))
-    guess = visit.mapping(GUESSES).get(step.title)
     return join(lesson.verdict(step, result, guess), lesson.figure(step, result, entries[0].id))

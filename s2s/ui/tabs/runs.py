@@ -1,7 +1,6 @@
 """The Runs tab: what a visitor has kept, and the code that brings it to another browser."""
 
 import asyncio
-import os
 import re
 
 import gradio as gr
@@ -11,6 +10,7 @@ from s2s.errors import Refusal
 from s2s.experiments import pretrained
 from s2s.runs import runfile
 from s2s.server.entry import Entry
+from s2s.server.machine import on_a_space
 from s2s.text import counted
 from s2s.ui import exporting, pairs_panel
 from s2s.ui.current import current_run, make_current, run_picker
@@ -29,10 +29,6 @@ NAME, EPOCHS, CODE = "runs.name", "runs.epochs", "runs.code"
 ON_A_SPACE = (
     "This lab runs on a Hugging Face Space: stored runs go when it restarts, so download those you want."
 )
-
-
-def on_a_space() -> bool:
-    return bool(os.environ.get("SPACE_ID"))
 
 
 def build(page: Page, train: TrainTab) -> None:
@@ -63,7 +59,7 @@ def build(page: Page, train: TrainTab) -> None:
         "attach": _attach,
         "attach_kept": lambda visit, id: _attach(visit, {"id": str(id)}),
         "show_code": _show_code,
-        "redeem": _redeem,
+        "redeem": redeem,
         "leave": lambda visit, _: visit.effect("leave"),
     }
     for name, action in actions.items():
@@ -180,9 +176,9 @@ def _show_code(visit: Visit, _: object) -> None:
     )
 
 
-async def _redeem(visit: Visit, _: object) -> None:
-    visitor = await asyncio.to_thread(visit.lab.visitors.redeem, visit.page.token, visit.text(CODE))
-    visit.set(CODE, "")
+async def redeem(visit: Visit, _: object, box: str = CODE) -> None:
+    visitor = await asyncio.to_thread(visit.lab.visitors.redeem, visit.page.token, visit.text(box))
+    visit.set(box, "")
     visit.effect("restart")
     visit.tell(status(f"Welcome back: you have {counted(len(visit.lab.mine(visitor)), 'run')} here.", "done"))
 

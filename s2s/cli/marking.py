@@ -1,0 +1,82 @@
+"""`s2s evaluate` on a pile of runs: a row for each, whatever is wrong with some of them."""
+
+import glob
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from s2s import api
+from s2s.cli.arguments import reading
+from s2s.cli.output import note, print_json, print_table
+from s2s.config.settings import SPECS
+from s2s.data.metrics import percent
+from s2s.errors import Refusal
+from s2s.export import tables
+from s2s.runs import own_code, runfile
+from s2s.runs.own_data import pairs_of
+from s2s.text import counted
+
+COLUMNS = (
+    *("file", "exact_match", "low", "high", "inputs", "token_accuracy", "character_error_rate"),
+    *("bleu", "chrf", "task", "model", "parameters", "notes", "error"),
+)
+
+
+def files_of(given: list[str]) -> Iterator[str]:
+    """A folder stands for the runs under it. Windows' shells leave a pattern to the program."""
+    for name in given:
+        pattern = os.path.join(glob.escape(name), "**", f"*{runfile.SUFFIX}") if os.path.isdir(name) else name
+        yield from [name] if os.path.isfile(name) else sorted(glob.glob(pattern, recursive=True)) or [name]
+
+
+def mark(arguments: Namespace, files: list[str]) -> None:
+    if arguments.data is None or arguments.lengths:
+        raise Refusal(
+            "A row for each run needs one test for all of them: give --data FILE, and no --lengths."
+        )
+    if arguments.csv and arguments.json:
+        raise Refusal("Give --csv or --json, not both.")
+    # A mistake of the marker's stops everything at once, and is not blamed on every file.
+    pairs_of(arguments.data, reading(arguments))
+    SPECS["beam"].read(arguments.beam or 1)
+    given = own_code.with_names({"model": arguments.model, "task": arguments.task})
+    code = {kind: [name] if name else [] for kind, name in given.items()}
+    rows = [dict.fromkeys(COLUMNS) | {"file": file} | _row(file, code, arguments) for file in files]
+    if failed := sum(bool(row["error"]) for row in rows):
+        note(f"{counted(failed, 'file')} of {len(rows)} could not be scored.")
+    if len({row["inputs"] for row in rows} - {None}) > 1:
+        note(
+            "The runs were scored on different numbers of inputs, since some had trained on part of the test."
+        )
+    if arguments.csv:
+        cells = (["" if cell is None else cell for cell in row.values()] for row in rows)
+        sys.stdout.buffer.write(tables.to_csv([COLUMNS, *cells]).decode("utf-8-sig").encode())
+    elif arguments.json:
+        print_json(rows)
+    else:
+        print_table([("File", "Exact match", "Inputs", ""), *map(_for_reading, rows)])
+
+
+def _row(file: str, code: runfile.Given, arguments: Namespace) -> dict[str, Any]:
+    try:
+        model = api.load_with(file, code)
+        result = model.evaluate(data=arguments.data, beam=arguments.beam, **reading(arguments))
+    except Refusal as refusal:
+        return {"error": str(refusal)}
+    except Exception as failure:  # one file must never cost the others their marks
+        return {"error": f"It could not be scored ({type(failure).__name__})."}
+    score = result.overall
+    assert score
+    low, high = score.exact_match_interval
+    figures = score.figures() | {"low": low, "high": high, "inputs": score.count}
+    about = {"task": model.settings.task, "model": model.settings.model, "parameters": model.parameters}
+    kept = {name: round(value, 6) for name, value in figures.items() if name in COLUMNS}
+    return kept | about | {"notes": " ".join(result.notes)}
+
+
+def _for_reading(row: dict[str, Any]) -> tuple[str, ...]:
+    if row["error"]:
+        return row["file"], "", "", row["error"]
+    return row["file"], percent(row["exact_match"]), f"{row['inputs']:,}", row["notes"]
