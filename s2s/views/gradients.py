@@ -78,14 +78,14 @@ def norm_charts(runs: Mapping[str, Run]) -> list[Chart]:
     ]
 
 
-OUTCOME = ("Trained for", "Score")
+OUTCOME = ("Trained for", "Learning rate", "Score")
 
 
-def outcome(run: Run | None) -> tuple[str, str]:
+def outcome(run: Run | None) -> tuple[str, str, str]:
     if not run:
-        return "not trained", "–"
+        return "not trained", "–", "–"
     score = summary.headline(run) if run.score else "it diverged" if run.ending == "diverged" else "–"
-    return f"{run.epoch:.3g} epoch{'s' * (run.epoch != 1)}", score
+    return f"{run.epoch:.3g} epoch{'s' * (run.epoch != 1)}", f"{run.settings.learning_rate:g}", score
 
 
 def _powers(values: Iterable[float]) -> tuple[int, int]:

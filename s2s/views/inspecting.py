@@ -40,10 +40,6 @@ def attention_maps(inside: Inside) -> list[Heatmap]:
     ]
 
 
-def attention_map(inside: Inside) -> Heatmap:
-    return attention_maps(inside)[-1]
-
-
 def state_maps(inside: Inside, quantity: str) -> list[Heatmap]:
     """Of each layer that has it: a student's model may mix cells."""
     decoding, maps = inside.decoding, []

@@ -65,7 +65,11 @@ def figure(step: Step, result: Result, run_id: str) -> Markup:
         tested = [plots.Tested(*each) for each in zip(step.runs, result.runs, result.tests, strict=True)]
         return svg.charts(plots.score_charts(tested)[0])
     curves = learning(step, result.runs, run_id)
-    return columns(heatmap.draw(inspecting.attention_map(result.inside)), curves) if result.inside else curves
+    return (
+        columns(heatmap.draw(inspecting.attention_maps(result.inside)[-1]), curves)
+        if result.inside
+        else curves
+    )
 
 
 def verdict(step: Step, result: Result, guess: object) -> Markup:

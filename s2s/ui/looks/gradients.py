@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from s2s.config.settings import SPECS
 from s2s.data.internals import Reach
+from s2s.runs.run import Run
 from s2s.server.entry import Entry
 from s2s.server.questions import trained
 from s2s.ui.asking import Asking
@@ -44,14 +45,18 @@ async def through_time(asking: Asking) -> Markup:
 async def over_training(asking: Asking) -> Markup:
     clip = asking.entry.settings.clip or SPECS["clip"].default
     names = {clip: "clipping on", 0.0: "clipping off"}
-    siblings = Siblings(asking.visit, asking.entry, "clip", [*names])
+    siblings = Siblings(asking.visit, asking.entry, "clip", [*names], _has_norms)
     asking.visit.follow([asking.entry])
     runs = {names[value]: trained(each) for value, each in siblings.ready.items()}
     rows = [(name.capitalize(), *gradients.outcome(runs.get(name))) for name in names.values()]
-    unrecorded = not any(point.gradient_norm for point in asking.run.points)
+    again = "This run was saved without its gradient norms, but training it again gives them."
     return join(
-        asking.charted(*gradients.norm_charts(runs)),
-        note("This run was saved before gradient norms were recorded." * unrecorded),
-        siblings.offer(f"Train it with {' '.join(map(names.__getitem__, siblings.missing))}"),
-        table([("Run", *gradients.OUTCOME), *rows], "figures"),
+        asking.charted(*gradients.norm_charts(runs)) if runs else "",
+        note(again * (not _has_norms(asking.run))),
+        siblings.offer(f"Train it with {' and '.join(map(names.__getitem__, siblings.missing))}"),
+        table([("Run", *gradients.OUTCOME), *rows], "figures") if runs else "",
     )
+
+
+def _has_norms(run: Run) -> bool:
+    return all(point.gradient_norm is not None for point in run.points if point.step)
