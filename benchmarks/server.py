@@ -60,6 +60,10 @@ class Server:
                 continue
         return total / 1e9
 
+    def processor_seconds(self):
+        """Of the server and its workers. Unlike a wait, it does not grow when the machine is busy."""
+        return sum(sum(each.cpu_times()[:2]) for each in (psutil.Process(self.process.pid), *self.workers()))
+
     def settle(self):
         """Wait until the workers have nothing left to do."""
         quiet = 0

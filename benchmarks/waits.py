@@ -1,7 +1,9 @@
-"""What a user waits for: `python -m benchmarks.waits [start new_shapes page python command_line]`."""
+"""What a user waits for: `python -m benchmarks.waits [start new_shapes page inspect python command_line]`."""
 
 import asyncio
+import itertools
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -130,10 +132,6 @@ def page():
                     [{"compare.repeat": True}, "compare"],
                 ),
             ]
-            await visitor.do({"tab": "inspect", "inspect.run": "reverse/attention"})
-            for look, about in LOOKS.items():
-                inputs = ([{"inspect.look": look, "inspect.typed": digits(count)}] for count in (5, 500))
-                found.append(await row(f"Inspect, {about.title.lower()}: 5 digits; 500", *inputs))
             await visitor.do({"tab": "train"}, choosing(task="pairs"))
             files = (
                 visitor.upload("pairs.upload", pairs_text(count).encode(), "pairs.tsv")
@@ -151,6 +149,42 @@ def page():
     with Server() as server:
         server.settle()
         table(("In the page", "Usual", "Large"), asyncio.run(rows(server)))
+
+
+def inspect():
+    """Each view of a run of one's own, on new inputs, once the workers have met the model."""
+
+    async def rows(server):
+        async with Visitor(server.url) as visitor:
+
+            async def wait(look, length):
+                events = {"inspect.look": look, "inspect.typed": digits(length)}
+                if look == "heads":
+                    events["heads.off"] = {"run": visitor.state["run"], "heads": [next(switched)]}
+                await visitor.do({"inspect.look": "code" if look != "code" else "past"})
+                started, work = time.monotonic(), server.processor_seconds()
+                screen = await visitor.do(events)
+                assert not screen.error, screen.error
+                return time.monotonic() - started, server.processor_seconds() - work
+
+            found, switched = {}, itertools.product(range(3), range(4))
+            await visitor.arrive()
+            for model in ("transformer", "teacher-forced"):
+                await visitor.do({"tab": "train"}, choosing(model=model), "train")
+                offered = re.findall(
+                    'name="inspect.look" value="(.*?)"', await visitor.do({"tab": "inspect"})
+                )
+                for look in offered:
+                    if look not in found:
+                        first, *usual, long = [await wait(look, length) for length in (5, 5, 5, 5, 30)]
+                        took, work = map(statistics.median, zip(*usual, strict=True))
+                        found[look] = (*within(took, 0.3), *map(seconds, (work, first[1], long[1])))
+            return [(LOOKS[look].title, *cells) for look, cells in found.items()]
+
+    with Server() as server:
+        server.settle()
+        heading = ("Inspect", "Median wait", "Target", "Processor time", "The first time", "At length 30")
+        table(heading, asyncio.run(rows(server)))
 
 
 def python():
@@ -213,6 +247,8 @@ def command_line():
 
 
 if __name__ == "__main__":
-    for part in chosen({each.__name__: each for each in (start, new_shapes, page, python, command_line)}):
+    for part in chosen(
+        {each.__name__: each for each in (start, new_shapes, page, inspect, python, command_line)}
+    ):
         part()
     finish()

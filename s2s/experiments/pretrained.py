@@ -14,7 +14,14 @@ DEFAULT = f"reverse/{DEFAULT_MODEL}"
 COMPARED = tuple(f"reverse/{model}-compared" for model in DEFAULT_COMPARISON)
 _RANGE_MODELS = ("teacher-forced", "attention", "transformer", "location-attention")
 ON_A_RANGE = tuple(f"reverse/{model}-1-10" for model in _RANGE_MODELS)
-PLAIN_RNN = "reverse/rnn"
+# What Inspect sets beside the default run and the Transformer, by what each is called in the page.
+VARIANTS = {
+    "reverse/rnn": ("plain RNN", {"cell": "rnn"}),
+    "reverse/gru": ("GRU", {"cell": "gru"}),
+    "reverse/transformer-learned": ("learned positions", {"model": "transformer", "positions": "learned"}),
+    "reverse/transformer-rotary": ("rotary positions", {"model": "transformer", "positions": "rotary"}),
+    "reverse/transformer-none": ("no positions", {"model": "transformer", "positions": "none"}),
+}
 OTHER_TASKS = (
     "copy/one-way",
     "sort/teacher-forced",
@@ -27,7 +34,7 @@ OTHER_TASKS = (
 )
 NAMES = (
     *(f"reverse/{name}" for name, model in MODELS.items() if not model.own),
-    PLAIN_RNN,
+    *VARIANTS,
     *ON_A_RANGE,
     *COMPARED,
     *OTHER_TASKS,
@@ -40,8 +47,8 @@ def named(typed: str) -> str:
 
 
 def settings_of(name: str) -> Settings:
-    if name == PLAIN_RNN:
-        return resolve({"cell": "rnn"})
+    if name in VARIANTS:
+        return resolve(VARIANTS[name][1])
     if name in COMPARED:  # each of these two sets shares its data, size and steps
         return comparison.plan(DEFAULT_COMPARISON, {})[COMPARED.index(name)]
     if name in ON_A_RANGE:

@@ -35,6 +35,8 @@ def of_pretrained() -> dict[str, str]:
     names: dict[str, str] = {}
     for id in pretrained.NAMES:
         settings = pretrained.settings_of(id)
-        name = f"{settings.model}, {settings.topic}" + ", plain RNN" * (settings.cell == "rnn")
+        name = f"{settings.model}, {settings.topic}"
+        if id in pretrained.VARIANTS:
+            name += f", {pretrained.VARIANTS[id][0]}"
         names[id] = f"{name}, hidden {settings.hidden}" if name in names.values() else name
     return names

@@ -14,6 +14,8 @@ from s2s.experiments import pretrained
 from s2s.ui.looks import LOOKS
 from tests.ui.visiting import stored, value_of, visiting
 
+MUCH_ALIKE = {*pretrained.COMPARED, *pretrained.ON_A_RANGE, *pretrained.VARIANTS} - {"reverse/rnn"}
+
 
 def test_two_visitors_train_at_once_and_get_the_weights_that_python_gets(server, tmp_path):
     async def scenario(*visitors):
@@ -137,7 +139,7 @@ def test_a_link_keeps_every_digit_of_a_setting(server):
     visiting(server, scenario)
 
 
-@pytest.mark.parametrize("name", [name for name in pretrained.NAMES if "@" not in name])
+@pytest.mark.parametrize("name", [name for name in pretrained.NAMES if name not in MUCH_ALIKE])
 def test_every_view_that_a_run_is_offered_is_drawn(server, name):
     async def scenario(visitor):
         screen = await visitor.do({"tab": "inspect", "inspect.run": name, "inspect.step": 2})

@@ -14,6 +14,8 @@ from s2s.ui.siblings import Siblings
 from s2s.views import gradients
 from s2s.views.markup import join, note, table
 
+ORTHOGONAL = "Keras starts the plain RNN with an orthogonal matrix, which by itself keeps a gradient's size."
+
 
 async def through_time(asking: Asking) -> Markup:
     visit, entry = asking.visit, asking.entry
@@ -39,6 +41,7 @@ async def through_time(asking: Asking) -> Markup:
         asking.charted(*gradients.reach_charts(before, after, found[0])),
         siblings.offer(f"Train it with {others}") if siblings else "",
         gradients.reach_table(before, after, runs),
+        note(ORTHOGONAL * bool(siblings), "The longer the input, the more there is to see."),
     )
 
 
