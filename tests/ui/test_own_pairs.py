@@ -2,8 +2,10 @@
 
 import gzip
 import re
+from random import Random
 
 from benchmarks.visitor import choosing
+from s2s.tasks import Translate
 from s2s.ui.looks import LOOKS
 from tests.ui.visiting import buttons, cells, value_of, visiting
 
@@ -136,7 +138,7 @@ def test_a_validation_file_is_held_out_whole_and_goes_with_its_run(server):
 
         screen = await give_both(visitor)
         assert "for training: 47. Held out: the validation file's 17 different sources" in screen.text
-        assert "their sources too: 3 pairs" in screen.text
+        assert "3 validation sources came in the training file too" in screen.text
         dev = value_of(screen, "pairs.validation")
         assert "needs other pairs" in (await visitor.upload("pairs.validation_file", training, "t")).error
         assert (await visitor.upload("pairs.validation_file", b"%PDF-1.4", "paper.pdf")).error
@@ -169,5 +171,23 @@ def test_hangul_is_shown_in_syllables(server):
             screen = await visitor.do(events)
             assert re.search("[가-힣]", screen.text) and not screen.error
             assert not re.search("[\u1100-\u1112] ?[\u1161-\u1175]", screen.text), events
+
+    visiting(server, scenario)
+
+
+def test_sentences_are_cut_into_subwords_and_scored_by_bleu_in_every_tab(server):
+    task, rng = Translate(), Random(0)
+    rows = [f"{text}.\t{task.solve(text)}.\n" for text in (task.sample(rng, 0) for _ in range(300))]
+
+    async def scenario(visitor):
+        await visitor.do(choosing(task="pairs", hidden=8, layers=1, epochs=1))
+        assert "How a sentence is cut into subwords" in (await paste(visitor, "".join(rows))).text
+        screen = await visitor.do(choosing(heads=2, vocabulary_size=80), "train")
+        assert "Finished: BLEU" in screen.status and "wrong" not in screen.text
+        assert "BLEU, worked out" in (await visitor.do({"tab": "generalise"})).text
+        for look in LOOKS:
+            assert not (await visitor.do({"tab": "inspect", "inspect.look": look})).error, look
+        run = await visitor.download("runs.download")
+        assert b'\\"heads\\":2' in run.content and b"ReversibleEmbedding(83, 8)" in run.content
 
     visiting(server, scenario)
