@@ -117,10 +117,10 @@ class Page:
         )
 
     def _session(self, token: str, message: Message) -> Session:
-        key, now = (visitor := self.lab.visitors.identify(token), message.page), time.monotonic()
-        if known := self._sessions.pop(key, None):
-            session = known[0]
-        else:
+        visitor, key, now = self.lab.visitors.identify(token), (token, message.page), time.monotonic()
+        session, _ = self._sessions.pop(key, (None, now))
+        # A private code changes the visitor, but the page that gave it must first hear how that went.
+        if not session or not (session.state.visitor == visitor or session.acting or session.state.effects):
             stored = to_json(message.state, inf_nan_mode="null")  # NaN is no JSON, and never equals itself
             values = from_json(stored) if len(stored) < LARGEST_STATE else {}
             session = Session(self.lab, PageState(visitor, token, values), self._regions, self._actions)

@@ -4,13 +4,20 @@ import asyncio
 import csv
 import io
 import re
+import time
+from contextlib import closing
+from unittest.mock import Mock
 
 import httpx
 import pytest
+from starlette.applications import Starlette
 
 import s2s
-from benchmarks.visitor import choosing
+from benchmarks.visitor import Visitor, choosing
 from s2s.experiments import pretrained
+from s2s.server import lab, visitors
+from s2s.server.limits import Limits
+from s2s.ui import layout
 from s2s.ui.looks import LOOKS
 from tests.ui.visiting import stored, value_of, visiting
 
@@ -18,10 +25,10 @@ MUCH_ALIKE = {*pretrained.COMPARED, *pretrained.ON_A_RANGE, *pretrained.VARIANTS
 
 
 def test_two_visitors_train_at_once_and_get_the_weights_that_python_gets(server, tmp_path):
-    async def scenario(*visitors):
-        screens = await asyncio.gather(*(v.do(choosing(seed=n), "train") for n, v in enumerate(visitors, 1)))
+    async def scenario(*both):
+        screens = await asyncio.gather(*(v.do(choosing(seed=n), "train") for n, v in enumerate(both, 1)))
         assert all("Finished: " in screen.status for screen in screens)
-        for seed, visitor in enumerate(visitors, 1):
+        for seed, visitor in enumerate(both, 1):
             assert "1 of 200 runs" in await visitor.do({"tab": "runs"})
             (tmp_path / "run").write_bytes((await visitor.download("runs.download")).content)
             expected = s2s.train(seed=seed).run.weights
@@ -188,3 +195,21 @@ def test_only_the_pages_routes_and_messages_get_through(server):
         assert client.post("/lab/page", json={"data": []}).status_code == 422
         assert client.post("/lab/page", json={"page": "1"}, headers={"X-Visitor": ".."}).status_code == 422
         assert client.post("/lab/page", json={"page": "1" * 2_000_000}).status_code == 413
+
+
+def test_a_page_hears_that_its_code_worked_however_long_that_takes(tmp_path, monkeypatch):
+    monkeypatch.setattr(lab, "Pool", lambda *_: Mock(trouble=""))  # a code needs no worker
+
+    async def scenario(served):
+        visitor, routes = Visitor("http://127.0.0.1"), layout.build(served).routes
+        visitor.http._transport = httpx.ASGITransport(Starlette(routes=routes))
+        code = served.visitors.code_of("0" * 32)
+        screen = await visitor.do({"tab": "runs", "runs.code": code}, "runs.redeem")
+        assert "Welcome back" in screen and "restart" in visitor.effects
+
+    write = visitors.write_atomically
+    monkeypatch.setattr(
+        s2s.server.visitors, "write_atomically", lambda *what: (time.sleep(0.5), write(*what))
+    )
+    with closing(lab.Lab(tmp_path, Limits())) as served:
+        asyncio.run(scenario(served))

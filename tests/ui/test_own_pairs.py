@@ -10,6 +10,7 @@ from s2s.ui.looks import LOOKS
 from tests.ui.visiting import buttons, cells, value_of, visiting
 
 OWN = choosing(task="pairs", hidden=8, epochs=1)
+SHOWING_TEXT = ("unrolled", "attention", "states", "what-if", "beam", "failure")
 WORDS = [a + b + c for a in "abcd" for b in "efgh" for c in "ijkl"]
 
 
@@ -166,8 +167,8 @@ def test_hangul_is_shown_in_syllables(server):
         await visitor.do(choosing(task="pairs", hidden=8, epochs=10))
         await paste(visitor, "".join(f"{word}\t{word[::-1]}\n" for word in words))
         await visitor.do("train")
-        looks = ({"tab": "inspect", "inspect.look": look} for look in LOOKS if LOOKS[look].takes_input)
-        for events in ({"tab": "generalise"}, *looks, {"inspect.look": "failure"}):
+        looks = ({"tab": "inspect", "inspect.look": look} for look in SHOWING_TEXT)
+        for events in ({"tab": "generalise"}, *looks):
             screen = await visitor.do(events)
             assert re.search("[가-힣]", screen.text) and not screen.error
             assert not re.search("[\u1100-\u1112] ?[\u1161-\u1175]", screen.text), events
