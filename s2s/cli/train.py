@@ -65,7 +65,9 @@ def _begun(arguments: Namespace) -> api.Trained:
     for line in summary.about_data(data.facts):
         note(line)
     if (seconds := estimate.run_seconds(settings, data.facts)) > LONG_RUN_SECONDS:
-        note(f"{settings.epochs} epochs, in up to about {estimate.duration(seconds)}. Ctrl-C keeps the run.")
+        note(
+            f"{settings.epochs} epochs, in roughly {estimate.duration(seconds)} after compiling. Ctrl-C keeps the run."
+        )
     return api.begin(settings, data, time.perf_counter() - started)
 
 

@@ -39,7 +39,7 @@ def _transformer_step_seconds(settings: Settings, source: float, target: float, 
     products = hidden * (layers * 10 * hidden * (source + target) + target * vocabulary)
     products += 2 * layers * hidden * (source**2 + source * target + target**2)
     weights = hidden * (layers * 20 * hidden + (3 - settings.tied) * vocabulary)
-    return 7e-11 * products * max(settings.batch_size, 8) + 3e-9 * weights
+    return 5.8e-11 * products * max(settings.batch_size, 8) + 3e-9 * weights
 
 
 def run_seconds(settings: Settings, facts: Facts | None = None) -> float:

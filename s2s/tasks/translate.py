@@ -110,7 +110,7 @@ class Translate(Task):
     grouped_by = "source length"
     sentences = True
     defaults = MappingProxyType(
-        {"model": "attention", "hidden": 64, "examples": 10_000, "epochs": 5, "learning_rate": 0.01}
+        {"model": "attention", "hidden": 64, "examples": 5000, "epochs": 4, "learning_rate": 0.01}
     )
 
     def sample(self, rng: Random, length: int) -> str:

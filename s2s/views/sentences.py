@@ -64,7 +64,7 @@ def worked_out(row: Marked) -> Markup:
             tag("span.chip" + ".right" * hit + ".missed" * (not hit), run)
             for run, hit in zip(runs, found, strict=True)
         )
-        rows.append((f"{order}-grams", f"{sum(found)}/{len(runs)}", tag("span.chips.runs", *shown)))
+        rows.append((str(order), f"{sum(found)}/{len(runs)}", tag("span.chips.runs", *shown)))
         precisions.append(sum(found) / max(1, len(runs)))
     brevity = math.exp(min(0, 1 - len(truth) / max(1, len(answer))))
     bleu = 100 * brevity * math.prod(precisions) ** (1 / overlap.ORDERS)
@@ -72,7 +72,12 @@ def worked_out(row: Marked) -> Markup:
     return section(
         "BLEU, worked out for one sentence",
         card(row.source, row.predicted, row.tokens, row.expected),
-        table([("Runs of words", "Found", "In the answer; struck out if the true one lacks it"), *rows]),
+        table(
+            [
+                ("Words", "Found", "Runs of that many in the answer, struck out if the true one lacks it"),
+                *rows,
+            ]
+        ),
         tag("p", f"100 × {brevity:.2f} × ({product})", tag("sup", "1/4"), " = ", tag("b", f"{bleu:.1f}")),
         note(
             f"{brevity:.2f} is the brevity penalty, below 1 for an answer that is too short: this has "
@@ -108,11 +113,14 @@ def cut_up(facts: Facts, source: str, target: str) -> Markup:
     for count in dict.fromkeys(round(share * len(learned)) for share in SHARES_OF_PIECES):
         tokens = tokenise(text, "subwords", "\n".join(learned[:count]))
         size = f"{len(vocabulary.symbols) - len(learned) + count:,}"
-        name = tag("b", f"{size}, in use") if count == len(learned) else size + ", characters" * (not count)
+        name = tag("b", size) if count == len(learned) else size
         shown = tag("span.chips.runs", *(tag("span.chip", visible(token)) for token in tokens))
         rows.append((name, len(tokens), shown))
     return section(
         "How a sentence is cut into subwords",
         table([("Vocabulary", "Tokens", "␣ starts a word"), *rows]),
-        note("A larger vocabulary gives shorter sequences, but each piece is met less often in training."),
+        note(
+            "The first row is single characters, and the last is in use.",
+            "A larger vocabulary gives shorter sequences, but each piece is met less often in training.",
+        ),
     )
