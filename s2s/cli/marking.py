@@ -11,16 +11,15 @@ from s2s import api
 from s2s.cli.arguments import reading
 from s2s.cli.output import note, print_json, print_table
 from s2s.config.settings import SPECS
-from s2s.data.metrics import percent
 from s2s.errors import Refusal
 from s2s.export import tables
+from s2s.pairs.read import load
 from s2s.runs import own_code, runfile
-from s2s.runs.own_data import pairs_of
 from s2s.text import counted
 
 COLUMNS = (
     *("file", "exact_match", "low", "high", "inputs", "token_accuracy", "character_error_rate"),
-    *("bleu", "chrf", "task", "model", "parameters", "notes", "error"),
+    *("bleu", "chrf", "loss", "headline", "task", "model", "parameters", "notes", "error"),
 )
 
 
@@ -39,7 +38,7 @@ def mark(arguments: Namespace, files: list[str]) -> None:
     if arguments.csv and arguments.json:
         raise Refusal("Give --csv or --json, not both.")
     # A mistake of the marker's stops everything at once, and is not blamed on every file.
-    pairs_of(arguments.data, reading(arguments))
+    load(arguments.data)
     SPECS["beam"].read(arguments.beam or 1)
     given = own_code.with_names({"model": arguments.model, "task": arguments.task})
     code = {kind: [name] if name else [] for kind, name in given.items()}
@@ -56,7 +55,7 @@ def mark(arguments: Namespace, files: list[str]) -> None:
     elif arguments.json:
         print_json(rows)
     else:
-        print_table([("File", "Exact match", "Inputs", ""), *map(_for_reading, rows)])
+        print_table([("File", "Score", "Inputs", ""), *map(_for_reading, rows)])
 
 
 def _row(file: str, code: runfile.Given, arguments: Namespace) -> dict[str, Any]:
@@ -69,14 +68,15 @@ def _row(file: str, code: runfile.Given, arguments: Namespace) -> dict[str, Any]
         return {"error": f"It could not be scored ({type(failure).__name__})."}
     score = result.overall
     assert score
-    low, high = score.exact_match_interval
-    figures = score.figures() | {"low": low, "high": high, "inputs": score.count}
+    figures, lead = score.figures() | {"inputs": score.count}, model.run.facts.headline
+    if "exact_match" in figures:  # a language model has none
+        figures["low"], figures["high"] = score.exact_match_interval
     about = {"task": model.settings.task, "model": model.settings.model, "parameters": model.parameters}
     kept = {name: round(value, 6) for name, value in figures.items() if name in COLUMNS}
-    return kept | about | {"notes": " ".join(result.notes)}
+    return kept | about | {"headline": lead.named(lead.of(score)), "notes": " ".join(result.notes)}
 
 
 def _for_reading(row: dict[str, Any]) -> tuple[str, ...]:
     if row["error"]:
         return row["file"], "", "", row["error"]
-    return row["file"], percent(row["exact_match"]), f"{row['inputs']:,}", row["notes"]
+    return row["file"], row["headline"], f"{row['inputs']:,}", row["notes"]

@@ -7,20 +7,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.errors import Refusal
-from s2s.pairs import read_pairs_file
+from s2s.pairs import WHOLE_LINES, read_pairs_file
 from s2s.pairs.records import AS_HEADER
 from s2s.runs import own_code, own_data
 from s2s.server.classroom import challenge
 from s2s.server.classroom.challenge import Challenge
 
 # Each folder, with how its files' names end. A data set may be of any kind that can be uploaded.
-FOLDERS = {"data": "", "tasks": ".py", "models": ".py", "units": ".toml", "challenges": ".toml"}
+FOLDERS = {"data": "", "lines": "", "tasks": ".py", "models": ".py", "units": ".toml", "challenges": ".toml"}
 MOST_WARNINGS = 5  # for one data set
 
 
 class DataSet(NamedTuple):
     content: bytes  # as it was checked, even if the file is edited later
-    pairs: int
+    task: str
+    rows: int
+    options: dict[str, str]  # for reading it
 
 
 @dataclass(frozen=True)
@@ -29,19 +31,27 @@ class Course:
     challenges: dict[str, Challenge] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
+    def data_for(self, task: str) -> dict[str, DataSet]:
+        return {name: each for name, each in self.data.items() if each.task == task}
+
 
 def load(folder: str | None, models: Sequence[str] = (), tasks: Sequence[str] = ()) -> Course:
     """Offers the folder's code together with these other files, and checks everything in it."""
     files = _listing(Path(folder).expanduser()) if folder is not None else {name: [] for name in FOLDERS}
     own_code.offer([*models, *map(str, files["models"])], [*tasks, *map(str, files["tasks"])])
     course = Course(challenges={f"course/{path.stem}": challenge.load(path) for path in files["challenges"]})
-    for path in files["data"]:
+    for path in files["data"] + files["lines"]:
+        options = {"separator": WHOLE_LINES} if path in files["lines"] else {}
         try:
-            pairs = read_pairs_file(path)
+            if path.name in course.data:
+                raise Refusal("Another data set has this name.")
+            pairs = read_pairs_file(path, **options)
             own_data.settle({}, pairs)
         except Refusal as refusal:
             raise Refusal(f"{path}: {refusal}") from None
-        course.data[path.name] = DataSet(path.read_bytes(), len(pairs.sources))
+        course.data[path.name] = DataSet(
+            path.read_bytes(), own_data.task_of(pairs), len(pairs.sources), options
+        )
         lost = [each for each in pairs.left_out if each.reason != AS_HEADER]
         course.warnings.extend(f"{path}: {each}" for each in lost[:MOST_WARNINGS])
         if more := len(lost[MOST_WARNINGS:]):

@@ -223,11 +223,9 @@ class Lab:
 
     def course_pairs(self, visitor: str, name: str) -> PairsFile:
         """A copy of one of the course's data sets, so that runs on it outlast the course folder."""
-        if name not in self.course.data:
+        if not (data := self.course.data.get(name)):
             raise Refusal("The course has no such data set: reload the page.")
-        return self.pairs_file(
-            visitor, self.store.keep_file(visitor, self.course.data[name].content), name, {}
-        )
+        return self.pairs_file(visitor, self.store.keep_file(visitor, data.content), name, data.options)
 
     def pairs_files(self, visitor: str) -> list[PairsFile]:
         """The visitor's kept sets of pairs, newest first."""

@@ -115,7 +115,11 @@ async def draw(visit: Visit, tab: str) -> Markup:
         validated = f", validated on {shown.validation.name}" if shown and shown.validation else ""
         using = f"Using {seen.pairs.name}: {counted(seen.total, unit)}{validated}."
         return controls.row(tag("p", using), controls.button(f"Show your {unit}s", FOLDED, False, "small"))
-    parts = [_from_the_course(visit), _ways_in(tab, shown, lines), _in_use_row(visit, tab, file, f"{unit}s")]
+    parts = [
+        _from_the_course(visit, unit),
+        _ways_in(tab, shown, lines),
+        _in_use_row(visit, tab, file, f"{unit}s"),
+    ]
     if refusal:
         still = f" The {unit}s in use are still those of {file.name}. " if file and new else " "
         discard = controls.button("Discard", "pairs.discard", kind="small") if new else ""
@@ -139,10 +143,10 @@ async def draw(visit: Visit, tab: str) -> Markup:
     )
 
 
-def _from_the_course(visit: Visit) -> Markup:
+def _from_the_course(visit: Visit, unit: str) -> Markup:
     sets = [
-        controls.button(f"{name} ({counted(data.pairs, 'pair')})", "pairs.course", name, "small")
-        for name, data in visit.lab.course.data.items()
+        controls.button(f"{name} ({counted(data.rows, unit)})", "pairs.course", name, "small")
+        for name, data in visit.lab.course.data_for(f"{unit}s").items()
     ]
     return controls.row(tag("span", "From the course:"), *sets) if sets else Markup()
 

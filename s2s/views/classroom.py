@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import segno
 from markupsafe import Markup
 
-from s2s.data.metrics import percent
 from s2s.server.classroom.challenge import COSTS, Challenge
 from s2s.server.classroom.contest import Standing
 from s2s.text import counted
@@ -92,7 +91,7 @@ def board(
         f"Final scores, on {inputs} that the live board never used."
         if final
         else f"Live scores, on {inputs}.",
-        f"✓ reaches {percent(challenge.pass_mark)}.",
+        f"✓ reaches {challenge.pass_mark * 100:g}%.",
         "= is a tie: the 95% intervals overlap" + (", or passing runs cost the same." if by_cost else "."),
     )
-    return join(tag("table.board", head, tag("tbody", *lines)), about)
+    return join(about, tag("table.board", head, tag("tbody", *lines)))

@@ -76,9 +76,11 @@ def test_other_mistakes_name_their_file(tmp_path, name, text, why):
 def test_a_row_that_is_left_out_is_named_and_the_rest_are_offered(tmp_path, words_file):
     lines = words_file.read_text().splitlines()
     folder_with(tmp_path, "challenges/mine.toml", SOUND)
+    folder_with(tmp_path, "lines/words.txt", "\n".join(lines))
     loaded = course.load(
         folder_with(tmp_path, "data/words.csv", "\n".join([*lines[:9], "alone,", *lines[9:]]))
     )
     assert re.fullmatch(r".*words\.csv: Line 10 was left out.*", *loaded.warnings)
-    assert loaded.data["words.csv"].pairs == len(lines) - 1
+    assert loaded.data["words.csv"].rows == len(lines) - 1
+    assert [[*loaded.data_for(task)] for task in ("pairs", "lines")] == [["words.csv"], ["words.txt"]]
     assert [each.limits for each in loaded.challenges.values()] == [{"steps": 500}]

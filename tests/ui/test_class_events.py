@@ -190,7 +190,9 @@ def test_no_odd_message_on_either_side_gives_a_traceback(server):
         await open_everything(teacher)
         own = ["panel", "vote", "take", "submit", "begin", "answer", "hand_in", "hand", "join", "hand_in_run"]
         harmless = [
-            name for name in teachers_actions() if not name.endswith((".run", ".put_away", ".remove"))
+            name
+            for name in teachers_actions()
+            if not name.endswith((".run", ".put_away", ".remove", ".download"))
         ]
         sides = (
             (student, [f"class.{name}" for name in own], ["runs"]),

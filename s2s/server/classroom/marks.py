@@ -15,7 +15,7 @@ from s2s.server.classroom.room import FILE, Activity, Response, Room
 
 COLUMNS = (
     *("name", "nickname", "activity", "kind", "title", "time", "answer", "right"),
-    *("exact_match", "low", "high", "inputs", "live_exact_match", "rank", "attempts"),
+    *("exact_match", "low", "high", "inputs", "headline", "live_exact_match", "rank", "attempts"),
     *("run", "settings", "parameters", "steps", "trained_here", "file"),
 )
 LONGEST_IN_A_PATH = 40

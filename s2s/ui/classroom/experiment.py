@@ -1,16 +1,19 @@
 """One experiment, shared out among the class."""
 
 from functools import partial
+from typing import Any
 
 from markupsafe import Markup
 
 from s2s.config.settings import SPECS
+from s2s.errors import Refusal
+from s2s.export import figures
 from s2s.server.classroom import experiment
 from s2s.server.classroom.results import Share
-from s2s.server.classroom.room import Activity, Student
+from s2s.server.classroom.room import NOT_OPEN, Activity, Student
 from s2s.ui.classroom.settings_form import SettingsForm, listed
 from s2s.ui.classroom.shared import nothing_yet, out_of, room_of, side_by_side, wire_ending
-from s2s.ui.page import Page
+from s2s.ui.page import File, Page
 from s2s.ui.tabs.train import TrainTab
 from s2s.ui.visit import Visit
 from s2s.views import controls, svg
@@ -27,7 +30,14 @@ def build(page: Page) -> None:
     page.remember(VALUES)
     page.on(VARY, _vary)
     page.on("experiment.share", partial(_share, form))
+    page.on_download("experiment.download", _figure)
     wire_ending(page, "experiment")
+
+
+def _figure(visit: Visit, kind: Any) -> File:
+    if not (shared := visit.lab.room.current("experiment")):
+        raise Refusal(NOT_OPEN)
+    return figures.as_file("experiment", [experiment.chart(shared, visit.lab.room.responses(shared))], kind)
 
 
 def _vary(visit: Visit, name: str) -> None:
@@ -46,7 +56,8 @@ def _actions(form: SettingsForm, visit: Visit) -> Markup:
         plan = experiment.of(shared)
         close = button("Stop taking runs", "experiment.close", disabled=not shared.takes_responses)
         fixed = {name: value for name, value in plan.given.items() if name != plan.vary}
-        return tag("div.form", listed(fixed), close, button("Put away", "experiment.put_away"))
+        saving = controls.downloads("experiment.download", controls.FIGURES)
+        return tag("div.form", listed(fixed), close, button("Put away", "experiment.put_away"), saving)
     vary, values = _varying(form, visit)
     choices = {name: SPECS[name].label for name in experiment.can_vary(form.shown(visit))}
     return tag(
@@ -85,10 +96,10 @@ def panel(visit: Visit, shared: Activity, student: Student) -> Markup:
     lines = [
         tag(
             "p",
-            f"You have {plan.label} ",
+            f"Yours: {plan.label} ",
             tag("b", plan.named(each.body["place"])),
-            f" and seed {each.body['seed']}",
-            f": {Share(*each.body['score'])} exact match." if "score" in each.body else ".",
+            f", seed {each.body['seed']}",
+            f". It scored {Share(*each.body['score'])}." if "score" in each.body else ".",
         )
         for each in own[-3:]
     ]

@@ -5,7 +5,6 @@ from functools import partial
 from markupsafe import Markup
 
 from s2s.server.classroom import hand_in, marks
-from s2s.server.classroom.results import Share
 from s2s.server.classroom.room import Activity, Student
 from s2s.ui.classroom.shared import (
     nothing_yet,
@@ -78,9 +77,7 @@ def _shown(visit: Visit) -> Markup:
         tag(
             "div.answer",
             tag("b", each.student.name),
-            note(
-                each.body["run"], f"· {Share(*each.body['score'])} exact match" if each.body["score"] else ""
-            ),
+            note(" · ".join(filter(None, (each.body["run"], each.body["headline"])))),
             tag("p.written", each.body["answer"]),
         )
         for each in responses * reading

@@ -7,7 +7,6 @@ from markupsafe import Markup
 
 from s2s.runs.defaults import resolve
 from s2s.server.classroom.room import Activity, Student
-from s2s.tasks import OwnPairs
 from s2s.ui import pairs_panel
 from s2s.ui.classroom.settings_form import SettingsForm, listed
 from s2s.ui.classroom.shared import fold_panel, nothing_yet, out_of, room_of, side_by_side, wire_ending
@@ -33,15 +32,15 @@ def build(page: Page) -> None:
 
 
 def _data_choices(form: SettingsForm, visit: Visit) -> dict[str, str]:
-    if form.shown(visit).task != OwnPairs.name:
+    if (settings := form.shown(visit)).task_spec.generated:
         return {}
-    return {name: name for name in visit.lab.course.data} | {"": "each student's own"}
+    return {name: name for name in visit.lab.course.data_for(settings.task)} | {"": "each student's own"}
 
 
 def _actions(form: SettingsForm, visit: Visit) -> Markup:
     data = Markup()
     if choices := _data_choices(form, visit):
-        data = controls.field("Pairs", DATA, controls.select(DATA, choices, visit.choice(DATA, choices)))
+        data = controls.field("Data", DATA, controls.select(DATA, choices, visit.choice(DATA, choices)))
     return tag(
         "div.form",
         button("Send to the class", "settings.send", kind="primary"),
@@ -61,7 +60,7 @@ def _send(form: SettingsForm, visit: Visit, _: object) -> None:
 
 
 def _listed(sent: Activity) -> Markup:
-    more: dict[str, Any] = {"pairs": sent.spec["data"]} if sent.spec["data"] else {}
+    more: dict[str, Any] = {"data": sent.spec["data"]} if sent.spec["data"] else {}
     return listed(sent.spec["given"] | more)
 
 

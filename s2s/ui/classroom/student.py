@@ -65,7 +65,7 @@ def strip(visit: Visit) -> Markup:
         button("My code", "runs.show_code", kind="small"),
     )
     card = tag("div.card", PANELS[shown.kind][1](visit, shown, student)) if shown else ""
-    return tag("section.class", bar, card, aria_label="Class")
+    return tag("section.class", bar, card, aria_label="Class", data_newest=newest(activities))
 
 
 def _unfolded(visit: Visit, activities: list[Activity]) -> Activity | None:
