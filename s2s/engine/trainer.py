@@ -22,7 +22,7 @@ from s2s.runs import plan
 from s2s.runs.estimate import run_seconds
 from s2s.runs.run import Arrays, Run, Segment, steps_per_epoch
 
-WORTH_SEVERAL_WIDTHS = 20  # seconds of training, beyond which less padding repays more compiling
+WORTH_A_WIDTH = 4  # seconds of training for each width, beyond which less padding repays more compiling
 
 
 class Feed:
@@ -34,13 +34,18 @@ class Feed:
         self.targets = data.facts.encode_targets(settings, data.targets)
         lengths = np.stack([self.sources.lengths, self.targets.lengths], axis=1)
         self.padded = not settings.task_spec.same_length or len(settings.lengths) > 1
+        language_model = settings.task_spec.language_model
+        quantiles = plan.LINE_QUANTILES if language_model else plan.LENGTH_QUANTILES
         by_length = (
             not settings.task_spec.generated
-            and not settings.task_spec.language_model  # batches of one length would bias when it ends a line
             and settings.architecture.skips_padding
-            and run_seconds(settings, data.facts) > WORTH_SEVERAL_WIDTHS
+            and run_seconds(settings, data.facts) > WORTH_A_WIDTH * len(quantiles)
         )
-        self.batches = plan.Batches(lengths, settings.batch_size, settings.seed, by_length)
+        self.batches = plan.Batches(
+            lengths, settings.batch_size, settings.seed, quantiles if by_length else (1.0,)
+        )
+        # A language model's tokens must weigh the same in every batch, or it would learn to end lines early.
+        self.usual_tokens = language_model and settings.batch_size * self.targets.lengths.mean()
 
     def shape(self, widths: list[int]) -> Shape:
         smoothed, clipped = self.settings.label_smoothing > 0, self.settings.clip > 0
@@ -72,7 +77,9 @@ class Feed:
             source=filled(self.facts.source_rows(settings, self.sources, rows, widths[0]), np.int32),
             fed=filled(fed, np.int32),
             target=filled(target.reshape(real.shape), np.int32),
-            shares=filled(real / lengths.sum(axis=1, keepdims=True, dtype=np.float32), np.float32),
+            shares=filled(
+                real / (self.usual_tokens or lengths.sum(axis=1, keepdims=True, dtype=np.float32)), np.float32
+            ),
             numbers=filled(numbers, np.float32),
             count=np.int32(len(rows)),
             seed=np.array([settings.seed, run.step], np.int64),

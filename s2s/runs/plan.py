@@ -16,6 +16,7 @@ WATCHED_TOKENS, ROUGH_TOKENS = 10_000, 3_000
 WARM_UP_STEPS = 20
 DECAY_SHARE = 0.4
 LENGTH_QUANTILES = (0.3, 0.55, 0.8, 0.96, 1.0)
+LINE_QUANTILES = (0.85, 1.0)  # few, since a batch of one length teaches that length
 BATCHES_TOGETHER = 4  # of one length in a row, since each change of length is a new call
 
 
@@ -52,12 +53,11 @@ def rates(run: Run, count: int) -> np.ndarray:
 class Batches:
     """Which examples make up each step, and the (source, target) width that they are padded to.
 
-    With `by_length`, examples of like length go together, in a few widths: each has to be compiled.
+    Examples of like length go together, in a width for each of the `quantiles`: each has to be compiled.
     """
 
-    def __init__(self, lengths: np.ndarray, batch_size: int, seed: int, by_length: bool) -> None:
+    def __init__(self, lengths: np.ndarray, batch_size: int, seed: int, quantiles: tuple[float, ...]) -> None:
         self.batch_size, self.seed = batch_size, seed
-        quantiles = LENGTH_QUANTILES if by_length else (1.0,)
         self.widths = np.unique(np.quantile(lengths, quantiles, axis=0, method="higher"), axis=0)  # (n, 2)
         self.width_of = np.argmax((lengths[:, None] <= self.widths).all(axis=2), axis=1)  # for each example
         self.of_epoch = lru_cache(maxsize=1)(self._of_epoch)

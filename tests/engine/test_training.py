@@ -151,7 +151,7 @@ def test_keeping_the_best_epoch_answers_with_that_epochs_weights():
 
 def test_batches_by_length_hold_every_example_whole_with_far_less_padding():
     lengths = np.random.default_rng(0).integers(1, 50, (640, 1)).repeat(2, axis=1)
-    batches, taken, cells = plan.Batches(lengths, 8, 0, by_length=True), [], 0
+    batches, taken, cells = plan.Batches(lengths, 8, 0, plan.LENGTH_QUANTILES), [], 0
     while len(taken) < 80:
         rows, widths = batches.take(len(taken), 80)
         assert (lengths[rows] <= widths).all()
