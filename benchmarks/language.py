@@ -1,6 +1,6 @@
-"""Real language, at the defaults: `python -m benchmarks.language FOLDER [translation pronunciation]`.
+"""Real language, at the defaults: `python -m benchmarks.language FOLDER [translation names pronunciation]`.
 
-FOLDER holds multi30k/{train,val}.{de,en}.gz and g2p/{fre,kor}_{train,dev}.tsv: see docs/translation.md.
+FOLDER holds multi30k/{train,val}.{de,en}.gz, names/names.txt and g2p/{fre,kor}_{train,dev}.tsv.
 """
 
 import gzip
@@ -15,7 +15,7 @@ from benchmarks.report import Target, chosen, finish, seconds, table, within
 from s2s.data.metrics import percent
 
 MOST_SECONDS = 300
-LEAST_BLEU = 36.5
+LEAST_BLEU, MOST_LOSS = 36.5, 1.97
 # The least that is accepted, and the shared task's published ensemble of ten.
 PRONUNCIATION = {"fre": (0.913, 0.926), "kor": (0.800, 0.816)}
 
@@ -53,6 +53,15 @@ def translation(folder, out):
     print(f"`{score['signature']}`\n")
 
 
+def names(folder, out):
+    report, took = train(out, "--task", "lines", "--data", folder / "names/names.txt")
+    score = report["score"]
+    losses = [f"{each:.3f}" for each in (report["bigram_loss"], report["trigram_loss"], score["loss"])]
+    target = Target(str(MOST_LOSS), score["loss"] <= MOST_LOSS)
+    row = ("names.txt", f"{score['count']:,}", *losses, target, *within(took, 30))
+    table(("File", "Held out", "Bigram", "Trigram", "Model", "Target", "Whole command", "Target"), [row])
+
+
 def pronunciation(folder, out):
     def row(language):
         data, validation = (folder / f"g2p/{language}_{part}.tsv" for part in ("train", "dev"))
@@ -69,6 +78,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2 or not (folder := Path(sys.argv.pop(1))).is_dir():
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
-        for part in chosen({each.__name__: each for each in (translation, pronunciation)}):
+        for part in chosen({each.__name__: each for each in (translation, names, pronunciation)}):
             part(folder, Path(scratch, "run.safetensors"))
     finish()
