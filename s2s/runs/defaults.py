@@ -80,8 +80,8 @@ def recipe_of(settings: Settings) -> Recipe | None:
     )
 
 
-def shortest_form(settings: Settings) -> dict[str, Any]:
-    """The fewest settings that give these again, for a link or a command."""
+def shortest_form(settings: Settings, facts: Facts | None = None) -> dict[str, Any]:
+    """The fewest settings that give these again, for a link or a command, or on the file that has these `facts`."""
     recipe = recipe_of(settings)
     short: dict[str, Any] = (
         {"recipe": recipe.name} if recipe else {"task": settings.task, "model": settings.model}
@@ -89,13 +89,15 @@ def shortest_form(settings: Settings) -> dict[str, Any]:
     if not settings.task_spec.generated:  # these defaults depend on the file
         short |= {
             name: getattr(settings, name)
-            for name in (*fitted.NAMES, *settings.task_spec.options)
+            for name in (*(() if facts else fitted.NAMES), *settings.task_spec.options)
             if applies(name, vars(settings))
         }
     for name, value in settings.applied().items():
-        if getattr(resolve(short), name) != value:
+        if getattr(resolve(short, facts), name) != value:
             short[name] = value
-    while differing := {n: v for n, v in settings.applied().items() if getattr(resolve(short), n) != v}:
+    while differing := {
+        n: v for n, v in settings.applied().items() if getattr(resolve(short, facts), n) != v
+    }:
         short |= differing  # a later setting moved an earlier one's default
     if short.pop("min_length", None) is not None:
         short["length"] = f"{settings.min_length}-{settings.length}"

@@ -129,7 +129,7 @@ class Lab:
             self.limits.check_run(settings, facts)
         entries = [
             Entry("", visitor, name, settings, pairs=pairs, facts=facts, slow=slow, input=input)
-            for name, settings in zip(names.of_plan(planned, pairs), planned, strict=True)
+            for name, settings in zip(names.of_plan(planned, pairs, facts), planned, strict=True)
         ]
         if len(planned) > 1:
             group = secrets.token_hex(8)
