@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import s2s
 from s2s import subwords
-from s2s.cli import main
+from s2s.cli import main, output
 from s2s.data import metrics, overlap
 from s2s.data.measures import BLEU, CHARACTER_ERROR_RATE, CHRF
 from s2s.data.metrics import Marked
@@ -199,3 +199,12 @@ def test_a_comparison_of_vocabulary_sizes_cuts_the_text_anew_for_each(monkeypatc
     given = {"data": corpus(), "hidden": 4, "layers": 1}
     result = s2s.compare("repeat-vector", vary="vocabulary_size", values=[60, 90], **given)
     assert [len(model.run.facts.target_vocabulary.symbols) for model in result.models] == [60, 90]
+
+
+def test_a_long_run_prints_a_sample_translation(monkeypatch, capsys):
+    monkeypatch.setattr(output, "SAMPLE_SECONDS", -1)
+    run = s2s.load("translate/attention").run
+    with output.progress_bar(run) as show:
+        show(run)
+    source, truth = run.examples[0]
+    assert f"{source}\n  model: {truth}\n  true:  {truth}" in capsys.readouterr().err

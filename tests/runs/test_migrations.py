@@ -29,3 +29,11 @@ def test_a_version_1_run_answers_and_trains_on_as_it_did(name):
     )
     # The loss after another epoch comes out the same only if Adam's moments still belong to their weights.
     assert model.train(data=file).run.points[-1].val_loss == pytest.approx(recorded["final_loss"], abs=2e-5)
+
+
+def test_a_version_1_run_on_words_keeps_their_punctuation_and_its_own_split():
+    model, file = s2s.load(SAVED / "phrases.safetensors"), SAVED / "phrases.tsv"
+    answers = json.loads((SAVED / "phrases.json").read_text())
+    assert model.predict(list(answers)) == list(answers.values())
+    data = own_data.for_run(model.run, file, None, {})
+    assert any(map(data.trains_on, data.held_out)), "that version let near-duplicates cross"
