@@ -16,7 +16,8 @@ from benchmarks.server import Server
 from benchmarks.visitor import Visitor, choosing, lesson_step
 from s2s.config.catalogue import MODELS
 from s2s.experiments import pretrained
-from s2s.experiments.lesson import SEEDS, STEPS
+from s2s.experiments.lesson import SEEDS
+from s2s.experiments.units import UNITS
 
 CLASS = 30
 MAXIMAL = {"length": 50, "hidden": 256, "epochs": 100, "model": "attention"}
@@ -128,12 +129,16 @@ async def mixed(server, a_class=a_class):
 
 
 async def lesson(server):
+    step = UNITS["attention"].steps[-1]
     async with a_class(server, CLASS) as visitors:
         started = time.monotonic()
-        asked = (v.do(*lesson_step(len(STEPS), SEEDS[n % len(SEEDS)])) for n, v in enumerate(visitors))
+        asked = (
+            v.do(*lesson_step(step, SEEDS[n % len(SEEDS)]))
+            for n, v in enumerate(visitors)
+        )
         replies = await asyncio.gather(*asked)
         return "Thirty on the lesson's last and slowest step, over all five seeds", [
-            ("Have a result", *all_of(sum(STEPS[-1].claim in reply.text for reply in replies), CLASS)),
+            ("Have a result", *all_of(sum(step.claim in reply.text for reply in replies), CLASS)),
             ("Last result", *within(time.monotonic() - started, 120)),
         ]
 

@@ -1,37 +1,62 @@
-"""Every claim of the lesson on every seed, through the real server: `python -m benchmarks.lesson`."""
+"""Every claim of every unit on every seed, through the real server: `python -m benchmarks.lesson [UNIT…]`.
 
+`--course FOLDER` adds a teacher's own units. What each seed measured goes to standard error.
+"""
+
+import argparse
 import asyncio
 import sys
 import time
 
-from benchmarks.report import all_of, finish, seconds, table
+import psutil
+
+from benchmarks.report import all_of, finish, table, within
 from benchmarks.server import Server
 from benchmarks.visitor import Screen, Visitor, lesson_step
-from s2s.experiments.lesson import SEEDS, STEPS
+from s2s.experiments.lesson import SEEDS
+from s2s.server import course
+
+MOST_SECONDS = 15
+HEADING = ("Claim", "Seeds on which it holds", "Target", "Most processor time", "Target", "Longest wait")
 
 
-async def walk(server):
+def processor_seconds(server):
+    """Of the server and its workers, those that have been replaced included."""
+    return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(server.process.pid), *server.workers()))
+
+
+async def row(server, visitor, step):
+    """The wait is judged by processor time, which bounds it on an idle machine and is fair on a busy one."""
+    held, costs, waits = 0, [], []
+    for seed in SEEDS:
+        started, spent = time.monotonic(), processor_seconds(server)
+        screen = await visitor.do(*lesson_step(step, seed))
+        waits.append(time.monotonic() - started)
+        costs.append(processor_seconds(server) - spent)
+        held += step.claim in screen.text and not screen.error
+        said = screen.error or Screen(visitor.views["lesson.result"].partition("</div>")[0]).text
+        print(f"{step.key}, seed {seed}: {said}", file=sys.stderr)
+    cost = within(max(costs), MOST_SECONDS)
+    return f"{step.number}. {step.claim}", *all_of(held, len(SEEDS)), *cost, f"{max(waits):.1f} s"
+
+
+async def walk(server, units):
     async with Visitor(server.url) as visitor:
-        for number, step in enumerate(STEPS, 1):
-            held, waits = 0, []
-            for seed in SEEDS:
-                started = time.monotonic()
-                reply = await visitor.do(*lesson_step(number, seed))
-                waits.append(time.monotonic() - started)
-                held += step.claim in reply.text
-                print(
-                    f"{number}, seed {seed}: {Screen(visitor.views['lesson.result']).text[:400]}",
-                    file=sys.stderr,
-                )
-            yield f"{number}. {step.claim}", *all_of(held, len(SEEDS)), seconds(max(waits))
-
-
-async def rows(server):
-    return [row async for row in walk(server)]
+        for unit in units:
+            print(f"{unit.title}\n")
+            table(HEADING, [await row(server, visitor, step) for step in unit.steps])
 
 
 if __name__ == "__main__":
-    with Server() as lab:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("units", nargs="*", metavar="UNIT")
+    parser.add_argument("--course", metavar="FOLDER")
+    asked = parser.parse_args()
+    offered = course.load(asked.course).units
+    if unknown := set(asked.units) - set(offered):
+        parser.error(f"There is no unit named {unknown.pop()}: choose from {', '.join(offered)}.")
+    folder = ("--course", asked.course) if asked.course else ()
+    with Server(command=(sys.executable, "-m", "s2s", "serve", *folder)) as lab:
         lab.settle()
-        table(("Claim", "Seeds on which it holds", "Target", "Longest wait"), asyncio.run(rows(lab)))
+        asyncio.run(walk(lab, [offered[name] for name in asked.units or offered]))
     finish()

@@ -24,7 +24,7 @@ from s2s import api
 from s2s.data import dataset
 from s2s.data.metrics import percent
 from s2s.server.classroom import challenge
-from s2s.ui.classroom import lessons, student, teacher
+from s2s.ui.classroom import student, teacher
 
 FILES, SEEDS = 60, range(3)
 # One way to pass each challenge, on top of its task's defaults. None is the best possible.
@@ -103,7 +103,7 @@ async def arrivals(seen, words, act, students, apart=0.0):
 
 async def live(server):
     async with in_session(server, CLASS) as (lecturer, students, seen):
-        await lecturer.do({"tab": "predict", "poll.ask": next(iter(lessons.titles()))})
+        await lecturer.do({"tab": "predict", "poll.ask": "attention/1"})
         vote, _ = await arrivals(
             seen, "have predicted", lambda each: each.do({"class.vote": [1, 0]}), students
         )

@@ -96,6 +96,7 @@ def choosing(form="train", **settings):
     return {f"{form}.{name}": value for name, value in ordered}
 
 
-def lesson_step(number, seed):
+def lesson_step(step, seed):
     """The events that run one experiment of the lesson."""
-    return {"tab": "lesson", "lesson.step": number, "lesson.seed": seed}, "lesson.run"
+    place = {"lesson.unit": step.unit, "lesson.step": step.number, "lesson.seed": seed}
+    return {"tab": "lesson"} | place, "lesson.run"

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2s.errors import Refusal
+from s2s.experiments import units
+from s2s.experiments.lesson import Unit
+from s2s.experiments.units import UNITS
 from s2s.pairs import WHOLE_LINES, read_pairs_file
 from s2s.pairs.records import AS_HEADER
 from s2s.runs import own_code, own_data
@@ -29,6 +32,7 @@ class DataSet(NamedTuple):
 class Course:
     data: dict[str, DataSet] = field(default_factory=dict)
     challenges: dict[str, Challenge] = field(default_factory=dict)
+    units: dict[str, Unit] = field(default_factory=UNITS.copy)  # the lab's, then the folder's
     warnings: list[str] = field(default_factory=list)
 
     def data_for(self, task: str) -> dict[str, DataSet]:
@@ -40,6 +44,11 @@ def load(folder: str | None, models: Sequence[str] = (), tasks: Sequence[str] = 
     files = _listing(Path(folder).expanduser()) if folder is not None else {name: [] for name in FOLDERS}
     own_code.offer([*models, *map(str, files["models"])], [*tasks, *map(str, files["tasks"])])
     course = Course(challenges={f"course/{path.stem}": challenge.load(path) for path in files["challenges"]})
+    for path in files["units"]:
+        unit = units.load(path)
+        if any(unit.name == other.name or unit.title == other.title for other in course.units.values()):
+            raise Refusal(f"{path}: there is a unit with this file name or title already.")
+        course.units[unit.name] = unit
     for path in files["data"] + files["lines"]:
         options = {"separator": WHOLE_LINES} if path in files["lines"] else {}
         try:

@@ -7,6 +7,7 @@ from s2s.config.settings import SPECS, Spec
 from s2s.errors import Refusal
 from s2s.experiments import comparison, pretrained, varying
 from s2s.experiments.lesson import SEEDS
+from s2s.experiments.units import MOST_STEPS
 from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.entry import Entry
 from s2s.tasks.base import quoted
@@ -56,7 +57,8 @@ _FIELDS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "values": ("compare", compare.VALUES, str),
     "repeat": ("compare", compare.REPEAT, Spec("Repeat", "", False).read),
     "look": ("inspect", inspect.LOOK, Spec("The view", "", "", choices=tuple(LOOKS)).read),
-    "step": ("lesson", lesson.STEP, _whole("The lesson's step", 1, lesson.END)),
+    "unit": ("lesson", lesson.UNIT, str),  # which there are depends on the course
+    "step": ("lesson", lesson.STEP, _whole("The lesson's step", 1, MOST_STEPS + 1)),
     "lesson_seed": ("lesson", lesson.SEED, _whole("The lesson's seed", SEEDS[0], SEEDS[-1])),
 }
 _READERS = {name: read for name, (_, _, read) in _FIELDS.items()}
@@ -118,7 +120,8 @@ class Links:
         return short | usual | short | {"seed": settings.seed}
 
     def _open(self, visit: Visit, query: object) -> None:
-        settings, view, errors = link.parse(str(plain(query)), _READERS, visit.lab.limits.check_run)
+        readers = _READERS | {"unit": Spec("The unit", "", "", choices=tuple(visit.lab.course.units)).read}
+        settings, view, errors = link.parse(str(plain(query)), readers, visit.lab.limits.check_run)
         visit.page.values.clear()
         tab = view.get("tab", "train")
         if settings and tab != "compare":

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from s2s.data.internals import Reach
 from s2s.experiments import plots
 from s2s.experiments.charts import Chart, Series, power_of_ten
+from s2s.experiments.quantities import multiple
 from s2s.runs import summary
 from s2s.runs.run import Run
 from s2s.views.markup import table
@@ -51,10 +52,7 @@ def _times(reach: Reach) -> str:
     share = reach.shares[-1]
     if share < 10**SMALLEST_POWER:
         return f"under {power_of_ten(SMALLEST_POWER)}"
-    if 1e-3 <= share < 1e4:
-        return f"{float(f'{share:.2g}'):g}"
-    digits, power = f"{share:.1e}".split("e")
-    return f"{digits} × {power_of_ten(int(power))}"
+    return multiple(share)
 
 
 def norm_charts(runs: Mapping[str, Run]) -> list[Chart]:

@@ -8,7 +8,7 @@ from s2s.config.recipes import RECIPES
 from s2s.config.settings import SPECS, pairing_conflict
 from s2s.experiments import comparison
 from s2s.experiments.evaluation import read_lengths
-from s2s.experiments.lesson import STEPS
+from s2s.experiments.units import UNITS
 from s2s.runs.defaults import resolve, shortest_form
 from s2s.server.limits import Limits
 from s2s.tasks import TASKS
@@ -105,7 +105,10 @@ def test_the_limits_admit_every_slider_at_its_maximum_and_the_lesson():
         if task.generated and not pairing_conflict(task.name, model)
     ]
     asked += [{"recipe": recipe.name} for recipe in RECIPES.values() if recipe.in_page]
-    for settings in [*map(resolve, asked), *(each for step in STEPS for each in step.settings(0))]:
+    for settings in [
+        *map(resolve, asked),
+        *(each for unit in UNITS.values() for step in unit.steps for each in step.settings(0)),
+    ]:
         Limits().check_run(settings)
     with pytest.raises(Refusal, match="reduce"):
         Limits().check_run(

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from s2s.experiments.lesson import STEPS
+from s2s.experiments.units import UNITS
 from s2s.ui.links import TABS
 
 
@@ -97,7 +97,7 @@ def test_pairs_stay_text_and_a_run_goes_home_and_back(visit, words_file, tmp_pat
 
 
 def test_a_step_of_the_lesson_from_the_keyboard(visit):
-    tab, step = visit("?tab=lesson"), STEPS[0]
+    tab, step = visit("?tab=lesson"), UNITS["attention"].steps[0]
     tab.shows(step.question)
     tab.field(step.options[step.answer]).press("Space")
     tab.page.keyboard.press("Tab")
@@ -105,7 +105,7 @@ def test_a_step_of_the_lesson_from_the_keyboard(visit):
     expect(tab.body.locator(".verdict")).to_contain_text(re.compile(rf"{step.claim}\s*✓ As you predicted"))
     expect(tab.body.locator("figure").first).to_be_visible()
     tab.button("Next step").press("Enter")
-    tab.shows(STEPS[1].question)
+    tab.shows(UNITS["attention"].steps[1].question)
 
 
 def test_inspect_from_the_keyboard_and_its_sign_of_waiting(visit):

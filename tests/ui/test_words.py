@@ -4,7 +4,7 @@ import re
 
 from benchmarks.visitor import choosing
 from s2s.experiments import pretrained
-from s2s.experiments.lesson import STEPS
+from s2s.experiments.units import UNITS
 from tests.ui.visiting import buttons, cells, stored, visiting
 
 TWO_MODELS = "tab=compare&models=teacher-forced,one-way&hidden=32&examples=4000&batch_size=32"
@@ -105,10 +105,10 @@ def test_a_lessons_verdict_goes_with_its_seed_and_its_counts_agree(server):
         screen = await visitor.arrive("tab=lesson")
         assert screen.text.count("3,200 training examples") == 2 and "4,000" not in screen.text
         screen = await visitor.do("lesson.run")
-        assert STEPS[0].claim in screen and set(re.findall(r"(\d+) (?:held-out )?inputs", screen.text)) == {
-            "800"
-        }
-        assert STEPS[0].claim not in await visitor.do({"lesson.seed": 1})
+        assert UNITS["attention"].steps[0].claim in screen and set(
+            re.findall(r"(\d+) (?:held-out )?inputs", screen.text)
+        ) == {"800"}
+        assert UNITS["attention"].steps[0].claim not in await visitor.do({"lesson.seed": 1})
 
     visiting(server, scenario)
 

@@ -26,9 +26,11 @@ def build(page: Page) -> None:
 
 
 def _actions(visit: Visit) -> Markup:
-    poll, key = room_of(visit).current("poll"), visit.choice(STEP, lessons.titles())
+    poll, key = room_of(visit).current("poll"), visit.choice(STEP, lessons.steps(visit))
     state = poll.state if poll else "past"
-    picker = controls.field("Next to ask", STEP, controls.select(STEP, lessons.choices(), key), kind="beside")
+    picker = controls.field(
+        "Next to ask", STEP, controls.select(STEP, lessons.choices(visit), key), kind="beside"
+    )
 
     def move(label: str, event: str, due: bool, possible: bool, value: object = None) -> Markup:
         return button(label, event, value, "primary" if due else "plain", disabled=not possible)
@@ -43,8 +45,8 @@ def _actions(visit: Visit) -> Markup:
 
 
 def _ask(visit: Visit, key: str) -> None:
-    spec, keys = lessons.question(key), [*lessons.titles()]
-    visit.lab.room.open("poll", lessons.titles()[key], spec)
+    spec, keys = lessons.question(visit, key), [*lessons.steps(visit)]
+    visit.lab.room.open("poll", lessons.steps(visit)[key].label, spec)
     visit.set(STEP, keys[min(keys.index(key) + 1, len(keys) - 1)])
 
 

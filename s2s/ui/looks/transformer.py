@@ -63,8 +63,12 @@ async def heads_off(asking: Asking) -> Markup:
     visit, entry = asking.visit, asking.entry
     whole: Opened = await asking.look("heads", ())
     every = (Head(n, k) for n, each in enumerate(whole.attentions) for k in range(len(each.weights)))
-    keys = visit.texts(OFF)
-    off = tuple(head for head in every if _key(entry.id, head) in keys)
+    switched, preset = visit.texts(OFF), asking.presets.get("off")  # a kind whose heads start out off
+    off = tuple(
+        head
+        for head in every
+        if (_key(entry.id, head) in switched) != (whole.attentions[head.attention].kind == preset)
+    )
     without = await asking.look("heads", off) if off else whole
     cases = dict.fromkeys([(), off]) if entry.pairs or entry.settings.task_spec.generated else ()
     scores = await asyncio.gather(
