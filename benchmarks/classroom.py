@@ -132,10 +132,7 @@ async def lesson(server):
     step = UNITS["attention"].steps[-1]
     async with a_class(server, CLASS) as visitors:
         started = time.monotonic()
-        asked = (
-            v.do(*lesson_step(step, SEEDS[n % len(SEEDS)]))
-            for n, v in enumerate(visitors)
-        )
+        asked = (v.do(*lesson_step(step, SEEDS[n % len(SEEDS)])) for n, v in enumerate(visitors))
         replies = await asyncio.gather(*asked)
         return "Thirty on the lesson's last and slowest step, over all five seeds", [
             ("Have a result", *all_of(sum(step.claim in reply.text for reply in replies), CLASS)),

@@ -141,7 +141,7 @@ def answers(folder):
     scripts = [model.export(folder / f"run_{n}.py") for n, model in enumerate(models.values())]
     results = run_scripts(folder, [(s, [], "\n".join(t)) for s, t in zip(scripts, typed, strict=True)])
     for (name, model), lines, (status, printed, _) in zip(models.items(), typed, results, strict=True):
-        same = sum(map(str.__eq__, printed.split("\n")[:-1], model.predict(lines, beam=1)))
+        same = sum(map(str.__eq__, printed.split("\n")[:-1], model.predict(lines, beam=1), strict=False))
         yield (
             name,
             status or f"{same} of {len(lines)} answers are the lab's",

@@ -49,7 +49,7 @@ class Trained:
     def _repr_html_(self) -> str:
         return display.run_html(self.run)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The curves of accuracy and loss."""
         return display.figure_of(plots.curves(self.run))
 
@@ -169,7 +169,7 @@ class Trained:
         validation: PairsGiven | None = None,
         watch: Watcher | None = None,
         **reading: Any,
-    ) -> "Trained":
+    ) -> Trained:
         """Go on to the end of an unfinished run, or for this many more epochs. `watch` sees each slice."""
         run = self.run.continued(epochs)
         if data is not None:
@@ -201,7 +201,7 @@ class Trained:
         exports.write(self.run, file)
         return file
 
-    def keras_model(self) -> "keras.Model":
+    def keras_model(self) -> keras.Model:
         """A Keras model with a copy of the weights. See docs/python.md for what it is called with."""
         from s2s.engine import decoding
 

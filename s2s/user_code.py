@@ -27,14 +27,14 @@ class Code:
     functions: Functions = ()
 
     @classmethod
-    def of_file(cls, path: Path) -> "Code":
+    def of_file(cls, path: Path) -> Code:
         try:
             return cls(path.name, path.read_text("utf-8-sig"), str(path.resolve()))
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             raise Refusal(f"{path} cannot be read: there is no such file, or it is not UTF-8 text.") from None
 
     @classmethod
-    def of_functions(cls, **functions: Callable[..., Any]) -> "Code":
+    def of_functions(cls, **functions: Callable[..., Any]) -> Code:
         text, last = "", [*functions.values()][-1]
         with suppress(OSError, TypeError):
             text = "\n\n".join(map(inspect.getsource, functions.values()))

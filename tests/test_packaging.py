@@ -19,7 +19,7 @@ def test_the_front_matter_fits_a_space_and_the_installed_gradio():
     front = (ROOT / "README.md").read_text("utf-8").split("---\n")[1]
     fields = {name: value.strip('"') for name, value in re.findall(r"(\w+): (.*)", front)}
     assert (fields["sdk"], fields["sdk_version"]) == ("gradio", version("gradio"))
-    assert fields["python_version"] in ("3.11", "3.12", "3.13")
+    assert fields["python_version"] == (ROOT / ".python-version").read_text().strip()
     assert len(fields["short_description"]) <= 60
     assert (ROOT / fields["app_file"]).exists()
 
@@ -59,8 +59,8 @@ def test_a_wheel_serves_with_the_pretrained_runs_and_says_when_it_is_on_a_space(
         ("platform.system, platform.machine = lambda: 'Darwin', lambda: 'x86_64'", "an Intel Mac"),
         ("sysconfig.get_platform = lambda: 'win-arm64'", "Windows on ARM"),
         ("struct.calcsize = lambda _: 4", "this one is 32-bit"),
-        ("sys.version_info = (3, 10, 9)", "this is 3.10"),
-        ("sys.version_info = (3, 14, 0)", "this is 3.14"),
+        ("sys.version_info = (3, 13, 9)", "this is 3.13"),
+        ("sys.version_info = (3, 15, 0)", "this is 3.15"),
     ],
 )
 def test_a_machine_that_cannot_work_is_told_so_at_install_and_at_launch(script, pretence, why):

@@ -26,7 +26,7 @@ _FRAME = Markup(
     '<iframe src="{0}" title="Seq2Seq Lab" width="100%" height="{1}" allow="clipboard-write" '
     'style="border: 0"></iframe>'
 )
-_launched: list["Launched"] = []
+_launched: list[Launched] = []
 
 
 class Launched:
@@ -67,7 +67,7 @@ class Launched:
     def __repr__(self) -> str:
         return f"<Seq2Seq Lab at {self.url}{'' if self._process.poll() is None else ', closed'}>"
 
-    def __enter__(self) -> "Launched":
+    def __enter__(self) -> Launched:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -21,9 +21,9 @@ def obstacle() -> str:
         return f"Seq2Seq Lab cannot run on Windows on ARM, since TensorFlow has no build for it: {elsewhere}"
     if struct.calcsize("P") < 8:
         return "Seq2Seq Lab needs a 64-bit Python, and this one is 32-bit."
-    if not (3, 11) <= (major, minor) <= (3, 13):
+    if (major, minor) != (3, 14):
         return (
-            f"Seq2Seq Lab needs Python 3.11 to 3.13, and this is {major}.{minor}: "
+            f"Seq2Seq Lab needs Python 3.14, the newest that TensorFlow has, and this is {major}.{minor}: "
             "`uv run app.py` fetches one that suits (see the README)."
         )
     return ""

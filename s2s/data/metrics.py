@@ -70,7 +70,9 @@ class Marked(NamedTuple):
 
 def token_hits(written: Sequence[object], expected: Sequence[object]) -> tuple[bool, ...]:
     """For each expected token, whether the answer has it in that place."""
-    return tuple(map(operator.eq, written, expected)) + (False,) * (len(expected) - len(written))
+    return tuple(map(operator.eq, written, expected, strict=False)) + (False,) * (
+        len(expected) - len(written)
+    )
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:

@@ -19,12 +19,12 @@ class Sampling:
     first_line: int = 0  # how many lines have had their draws already
 
     @classmethod
-    def read(cls, **given: object) -> "Sampling":
+    def read(cls, **given: object) -> Sampling:
         """From flags, controls or Python; None means left out."""
         return cls(**{name: SAMPLING[name].read(value) for name, value in given.items() if value is not None})
 
     @classmethod
-    def asked_for(cls, beam: object, *options: object) -> "Sampling | None":
+    def asked_for(cls, beam: object, *options: object) -> Sampling | None:
         """None if all of the `options` are left out. They come in the order of `SAMPLING`."""
         if all(option is None for option in options):
             return None

@@ -66,7 +66,9 @@ class Probe:
     def _likeliest(self, choice: Choice) -> tuple[Candidate, ...]:
         log_p = choice.log_probabilities[0, 0]
         ids = np.argsort(-log_p, kind="stable")[:LIKELIEST]
-        return tuple(map(Candidate, self.vocabulary.raw(ids.tolist()), np.exp(log_p[ids]).tolist()))
+        return tuple(
+            map(Candidate, self.vocabulary.raw(ids.tolist()), np.exp(log_p[ids]).tolist(), strict=True)
+        )
 
 
 def inside(run: Run, data: Dataset | None, source: str) -> Inside:

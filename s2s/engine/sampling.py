@@ -27,7 +27,9 @@ def look(run: Run, data: Dataset | None, source: str, sampling: Sampling, step: 
         drawn=tuple(answer(run, data, [source] * Samples.COUNT, sampling=sampling)),
         before=tuple(probe.vocabulary.raw(found.best()[0][:step])),
         steps=len(seen) - len(probe.beginning),
-        likeliest=tuple(map(Candidate, probe.vocabulary.raw(best.tolist()), np.exp(log_p[0, best]).tolist())),
+        likeliest=tuple(
+            map(Candidate, probe.vocabulary.raw(best.tolist()), np.exp(log_p[0, best]).tolist(), strict=True)
+        ),
         reshaped=tuple(reshaped[best].tolist()),
         kept=int(np.count_nonzero(reshaped)),
     )

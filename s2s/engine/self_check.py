@@ -16,7 +16,7 @@ ROWS, SOURCE_TOKENS, STEPS, SYMBOLS_KEPT = 2, 6, 4, 6
 TOLERANCE = 1e-4  # of the largest number; processors differ by a hundredth of this
 
 
-def made_up_weights(network: "Network") -> list[tf.Tensor]:
+def made_up_weights(network: Network) -> list[tf.Tensor]:
     """Large enough for every part to matter, and small enough for rounding errors not to grow."""
     rng = np.random.RandomState(0)  # NumPy promises that this generator's numbers never change
     scales = (
@@ -31,7 +31,7 @@ def made_up_tokens(symbols: int, length: int) -> np.ndarray:
     return ((-1 - np.arange(ROWS * length).reshape(ROWS, length)) % symbols).astype(np.int32)
 
 
-def computed(network: "Network") -> tuple[float, ...]:
+def computed(network: Network) -> tuple[float, ...]:
     """The log-probabilities of the last few symbols, at each step of decoding."""
     weights, (source_symbols, fed_symbols, *_) = made_up_weights(network), network.arguments.values()
     source = made_up_tokens(source_symbols, SOURCE_TOKENS)

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 S, T = 7, 5
 
 
-def vet(network: "Network", same_length: bool) -> None:
+def vet(network: Network, same_length: bool) -> None:
     if mistake := _in_the_layers(network, same_length) or _in_the_results(network, same_length):
         raise Refusal(f"{network.architecture.name}: {mistake}.")
 
 
-def _in_the_layers(network: "Network", same_length: bool) -> str:
+def _in_the_layers(network: Network, same_length: bool) -> str:
     model = network.model
     inputs = getattr(model, "inputs", None) or ()
     if inputs and [len(each.shape) for each in inputs] != [2, 2]:
@@ -35,7 +35,7 @@ def _in_the_layers(network: "Network", same_length: bool) -> str:
     return ""
 
 
-def _in_the_results(network: "Network", same_length: bool) -> str:
+def _in_the_results(network: Network, same_length: bool) -> str:
     source_symbols, fed_symbols, symbols, *_ = network.arguments.values()
     source, fed = made_up_tokens(source_symbols, S), made_up_tokens(fed_symbols, T)
     weights, seed = made_up_weights(network), tf.constant([1, 0], tf.int64)

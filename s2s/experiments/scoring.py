@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import itemgetter
 from statistics import fmean
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,6 @@ MOST_GROUPS = 10
 FAILURES_SHOWN, FAILURE_TOKENS = 6, 8000
 BATCH_SECONDS = 0.5  # by the estimate
 PAIRS_BATCH_SECONDS = 1.5  # so that nearly every run has the very batches of its final score
-Result = TypeVar("Result")
 
 
 class TestSet(NamedTuple):
@@ -34,7 +33,7 @@ class TestSet(NamedTuple):
     sum_up: Callable[[list[Marked]], Any]
 
 
-class Scoring(Generic[Result]):
+class Scoring[Result]:
     """Test sets that are scored a batch at a time. Between batches it can be pickled, and go on elsewhere.
 
     The last bits of a sum depend on the batch that it is in, so the batches never depend on the clock.

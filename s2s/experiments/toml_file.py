@@ -48,7 +48,7 @@ def reading(path: Path) -> Iterator[dict[str, Any]]:
     """Gives the file's content. A refusal inside the block comes out with the file and the line."""
     try:
         content = tomllib.loads(text := path.read_text("utf-8-sig"))
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise Refusal(f"{path} cannot be read: there is no such file, or it is not UTF-8 text.") from None
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).rpartition(" (at ")
@@ -84,6 +84,6 @@ def _holds(value: Any, keys: tuple[Key, ...]) -> bool:
     try:
         for key in keys:
             value = value[key]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return False
     return True

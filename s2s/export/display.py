@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def figure_of(charts: Sequence[Chart]) -> "Figure":
+def figure_of(charts: Sequence[Chart]) -> Figure:
     figure = figures.to_figure(charts)
     # A notebook shows a figure by itself only once pyplot is loaded, and that is not ours to load.
     vars(figure)["_repr_png_"] = partial(figures.rendered, figure, "png", 80)
@@ -76,7 +76,7 @@ class Evaluated(Evaluation):
     def table(self) -> list[list[str]]:
         return score_table(self, self.run.settings.task_spec.generated)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         return figure_of(self._charts())
 
     def _charts(self) -> list[Chart]:
@@ -112,7 +112,7 @@ class Comparison:
         said = (comparison.differences_sentence, comparison.verdict)
         return [sentence for say in said if (sentence := say(self.contenders, self.varied))]
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         return figure_of(plots.comparison_charts(self.contenders, self.varied))
 
     def _repr_html_(self) -> str:

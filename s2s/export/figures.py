@@ -40,7 +40,7 @@ def to_image(figures: Sequence[Chart | Heatmap], format: str) -> bytes:
     return rendered(to_figure(figures, as_codes=format == "png"), format)
 
 
-def to_figure(figures: Sequence[Chart | Heatmap], as_codes: bool = True) -> "Figure":
+def to_figure(figures: Sequence[Chart | Heatmap], as_codes: bool = True) -> Figure:
     from matplotlib.figure import Figure
 
     with _drawing():
@@ -54,7 +54,7 @@ def to_figure(figures: Sequence[Chart | Heatmap], as_codes: bool = True) -> "Fig
     return figure
 
 
-def rendered(figure: "Figure", format: str, dpi: int = 150) -> bytes:
+def rendered(figure: Figure, format: str, dpi: int = 150) -> bytes:
     with _drawing():
         figure.savefig(file := io.BytesIO(), format=format, dpi=dpi)
     return file.getvalue()

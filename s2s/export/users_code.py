@@ -62,7 +62,7 @@ def _written_out(code: Code) -> str:
     try:
         for name, function in code.functions:
             add(name, function, function.__module__)
-    except (OSError, TypeError, ValueError, SyntaxError, LookupError, AttributeError):
+    except OSError, TypeError, ValueError, SyntaxError, LookupError, AttributeError:
         cause = next((name for name in reversed(parts) if not parts[name]), "it")
         raise Refusal(
             f"{code.name} cannot be exported, since the source of {cause} "

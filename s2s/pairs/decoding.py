@@ -36,7 +36,7 @@ def encoding_called(given: str) -> str:
         name = codecs.lookup(given).name
         if name not in _NOT_FOR_FILES and "a".encode(name):
             return name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         pass
     raise Refusal(f"There is no encoding called “{given}”; choose one such as utf-8, cp1252 or cp949.")
 

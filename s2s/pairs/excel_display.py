@@ -64,7 +64,7 @@ def _language(number_format: str) -> Any:
     name = tag and (tag[2] or locale.windows_locale.get(int(tag[1], 16)))
     try:
         return Locale.parse(name or "en")
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         return Locale("en")
 
 

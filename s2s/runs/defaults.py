@@ -81,7 +81,7 @@ def recipe_of(settings: Settings) -> Recipe | None:
 
 
 def shortest_form(settings: Settings, facts: Facts | None = None) -> dict[str, Any]:
-    """The fewest settings that give these again, for a link or a command, or on the file that has these `facts`."""
+    """The fewest settings that give these again: on any file, or on the one that has these `facts`."""
     recipe = recipe_of(settings)
     short: dict[str, Any] = (
         {"recipe": recipe.name} if recipe else {"task": settings.task, "model": settings.model}

@@ -189,7 +189,7 @@ class Run:
     def epochs_to(self, exact_match: float) -> float | None:
         return next((point.epoch for point in self.points if point.val_exact_match >= exact_match), None)
 
-    def continued(self, epochs: int | None = None) -> "Run":
+    def continued(self, epochs: int | None = None) -> Run:
         """Ready to train again: to the end of its plan, or for that many epochs on a new schedule."""
         if self.ending == "diverged":
             raise Refusal("This run's loss stopped being a number, so it cannot be trained further.")
@@ -201,11 +201,11 @@ class Run:
             raise Refusal("This run has finished: say how many more epochs to train it for.")
         return replace(self, segments=segments, ending="", score=None)
 
-    def to_answer(self) -> "Run":
+    def to_answer(self) -> Run:
         """Only what answering needs, which is far less to send to a worker."""
         return replace(self, points=(), frames=(), best_step=0, arrays=Arrays(self.weights))
 
-    def without_pairs(self) -> "Run":
+    def without_pairs(self) -> Run:
         """Safe to hand to someone else: nothing of the user's own pairs but the vocabularies and subwords."""
         return (
             self if self.settings.task_spec.generated else replace(self, examples=(), frames=(), watched="")

@@ -122,7 +122,7 @@ def _record(metadata: dict[str, str], name: str, code: Given) -> tuple[int, Run]
         where = ".".join(map(str, first["loc"][1:]))[:60] or "description"
         cause = first["msg"].removeprefix("Value error, ").rstrip(".")
         raise _damaged(name, f"its {where} cannot be used ({cause})") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         raise _damaged(name, "its description is not that of a run") from None
 
 

@@ -44,7 +44,7 @@ class Limits:
     unwatched_minutes: float = 5.0
 
     @classmethod
-    def from_environment(cls) -> "Limits":
+    def from_environment(cls) -> Limits:
         values = {}
         for each in fields(cls):
             if text := os.environ.get(name := f"S2S_{each.name.upper()}"):

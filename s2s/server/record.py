@@ -20,7 +20,7 @@ class PairsFile(NamedTuple):
     path: Path
     name: str
     options: tuple[tuple[str, Any], ...]
-    validation: "PairsFile | None" = None  # held out in place of a part of these pairs
+    validation: PairsFile | None = None  # held out in place of a part of these pairs
 
     @property
     def id(self) -> str:
@@ -30,10 +30,10 @@ class PairsFile(NamedTuple):
     def paths(self) -> tuple[Path, ...]:
         return (self.path, *(self.validation.paths if self.validation else ()))
 
-    def moved_to(self, folder: Path) -> "PairsFile":
+    def moved_to(self, folder: Path) -> PairsFile:
         return self.from_json(self.to_json(), folder)
 
-    def read_with(self, options: Mapping[str, Any]) -> "PairsFile":
+    def read_with(self, options: Mapping[str, Any]) -> PairsFile:
         chosen = {name: value for name, value in options.items() if value is not None}
         return self._replace(options=tuple(sorted(chosen.items())))
 
@@ -42,7 +42,7 @@ class PairsFile(NamedTuple):
         return {"file": self.path.name, "name": self.name, "options": self.options} | validation
 
     @classmethod
-    def from_json(cls, stored: Any, folder: Path) -> "PairsFile":
+    def from_json(cls, stored: Any, folder: Path) -> PairsFile:
         options = tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in stored["options"])
         validation = cls.from_json(stored["validation"], folder) if "validation" in stored else None
         return cls(folder / Path(stored["file"]).name, str(stored["name"]), options, validation)
@@ -94,7 +94,7 @@ def read_fields(path: Path) -> dict[str, Any]:
         fields["settings"] = settings({})
         fields["planned"] = tuple(map(settings, stored["planned"]))
         fields["trained_here"] = stored["trained_here"] is True
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError:
         pass
     return fields
 

@@ -50,7 +50,7 @@ class Uploads:
             try:
                 stored = json.loads(path.read_bytes())
                 dated[upload] = float(stored["created"]), PairsFile.from_json(stored, path.parent)
-            except (OSError, ValueError, KeyError, TypeError):  # the pairs outlive a damaged description
+            except OSError, ValueError, KeyError, TypeError:  # the pairs outlive a damaged description
                 dated.setdefault(upload, (0, PairsFile(upload, "recovered pairs", ())))
         newest_first = sorted(dated.values(), key=lambda each: -each[0])
         return [file for _, file in newest_first if file.path.exists()]

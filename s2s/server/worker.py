@@ -17,7 +17,7 @@ import psutil
 from s2s.errors import Refusal
 
 
-def _listen(requests: BinaryIO, jobs: "queue.SimpleQueue[Any]") -> None:
+def _listen(requests: BinaryIO, jobs: queue.SimpleQueue[Any]) -> None:
     """The pipe closes however the server ends, so no worker outlives it, even in the middle of a job."""
     try:
         while True:

@@ -40,7 +40,7 @@ def launch(
             app_kwargs={"routes": site.routes, "middleware": middleware},
             **site.appearance,
         )
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         raise Refusal(
             "The lab cannot listen there: the port is in use, or the host is not this machine."
         ) from None

@@ -97,7 +97,7 @@ class Page:
         try:
             message = Message.model_validate_json(await request.body())
             session = self._session(request.headers.get("x-visitor", ""), message)
-        except (ValidationError, Refusal, ClientDisconnect):
+        except ValidationError, Refusal, ClientDisconnect:
             return JSONResponse({"detail": "That is not a message from the lab's page."}, 422)
         await session.apply(message.events)
         views = {} if message.hidden else await session.views(message.everything)

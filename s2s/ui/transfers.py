@@ -69,7 +69,7 @@ class Transfers:
                 )
         except Refusal as refusal:
             return JSONResponse({"error": str(refusal)}, 413)
-        except (TimeoutError, ClientDisconnect):
+        except TimeoutError, ClientDisconnect:
             return JSONResponse({"error": "The upload took too long: try it again."}, 408)
 
     def _check(self, kind: str, size: int, visitor: str) -> None:

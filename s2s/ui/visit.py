@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from markupsafe import Markup
 
@@ -14,7 +14,6 @@ from s2s.errors import Refusal
 from s2s.server.entry import Entry
 from s2s.server.lab import Lab
 
-T = TypeVar("T")
 MOST_ITEMS = 100
 QUIET_AT_MOST = 1.5  # seconds between two estimates of the time left
 
@@ -39,7 +38,7 @@ class Visit:
     def stale(self) -> bool:
         return any(probe() != value for probe, value in self._read)
 
-    def watch(self, probe: Callable[[], T]) -> T:
+    def watch[T](self, probe: Callable[[], T]) -> T:
         self._read.append((probe, value := probe()))
         return value
 
@@ -61,7 +60,7 @@ class Visit:
         self.set("tab", tab)
         self.effect("tab", tab)
 
-    def _value(self, key: str, kind: type[T], default: T) -> T:
+    def _value[T](self, key: str, kind: type[T], default: T) -> T:
         value = self.watch(lambda: self.page.values.get(key))
         return value if isinstance(value, kind) else default
 

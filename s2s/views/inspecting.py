@@ -99,7 +99,7 @@ def _exposure(result: WhatIf) -> Markup:
         )
 
     def marked(decoding: Decoding) -> tuple[Markup, int]:
-        hits = [*map(operator.eq, decoding.written, expected)]
+        hits = [*map(operator.eq, decoding.written, expected, strict=False)]
         return chips(decoding.written, hits), sum(hits)
 
     (taught, taught_right), (free, free_right) = marked(result.teacher_forced), marked(result.free)

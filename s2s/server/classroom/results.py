@@ -21,7 +21,7 @@ class Share(NamedTuple):
     inputs: int
 
     @classmethod
-    def of(cls, score: Score) -> "Share":
+    def of(cls, score: Score) -> Share:
         return cls(score.exact_match, *score.exact_match_interval, score.count)
 
     def __str__(self) -> str:

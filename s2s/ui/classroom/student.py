@@ -73,7 +73,7 @@ def _unfolded(visit: Visit, activities: list[Activity]) -> Activity | None:
     choice = visit.mapping(FOLD)
     try:
         chosen_since = float(choice["newest"]) >= newest(activities)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         chosen_since = False
     shown = [each for each in activities if not chosen_since or str(each.id) == choice.get("id")]
     return shown[-1] if shown else None
