@@ -1,4 +1,4 @@
-"""A class on the real server: `python -m benchmarks.classroom [burst mixed lesson crowd soak]`."""
+"""A class on the real server: `python -m benchmarks.classroom [burst mixed same lesson soak]`."""
 
 import asyncio
 import itertools
@@ -20,6 +20,7 @@ from s2s.experiments.lesson import SEEDS
 from s2s.experiments.units import UNITS
 
 CLASS = 30
+LONG = {"epochs": 100}
 MAXIMAL = {"length": 50, "hidden": 256, "epochs": 100, "model": "attention"}
 MIXED = (
     {"model": "bidirectional"},
@@ -63,7 +64,7 @@ async def a_class(server, size):
         yield visitors
 
 
-async def meanwhile(server, work):
+async def meanwhile(server, work, pause=0.15):
     """The work's result, the waits for predictions of ever new inputs during it, and the most memory."""
     async with Visitor(server.url) as asker:
         await asker.arrive(f"runs={pretrained.DEFAULT}")
@@ -73,7 +74,7 @@ async def meanwhile(server, work):
             await asker.until("True answer", {"train.typed": f"{rng.randrange(10**5):05}"})
             waits.append(time.monotonic() - started)
             memory.append(server.gigabytes())
-            await asyncio.sleep(0.15)
+            await asyncio.sleep(pause)
         return task.result(), waits, max(memory)
 
 
@@ -121,7 +122,7 @@ async def mixed(server, a_class=a_class):
         ),
         ("First point of a default run, slowest", *within(max(each.first_point for each in defaults), 5)),
         ("Default runs finish, slowest", seconds(max(each.end for each in defaults)), ""),
-        ("First point of any run, slowest", seconds(max(each.first_point for each in outcomes)), ""),
+        ("First point of any run, slowest", *within(max(each.first_point for each in outcomes), 8)),
         (f"Prediction, slowest of {len(waits)}", *within(max(waits), 1)),
         ("Last to finish", seconds(max(each.end for each in outcomes)), ""),
         ("Most memory", f"{memory:.2f} GB", ""),
@@ -140,25 +141,20 @@ async def lesson(server):
         ]
 
 
-async def crowd(server):
-    started = time.monotonic()
-    async with a_class(server, 10 * CLASS) as visitors:
-        arrived = time.monotonic() - started
-        outcomes, waits, memory = await meanwhile(
-            server, lambda: asyncio.gather(*(train(v, {"seed": n + 1}) for n, v in enumerate(visitors)))
-        )
-        after = await train(visitors[-1], {"seed": 0})
-    told = [each for each in outcomes if "wait a minute" in each.error]
-    finished = sum(each.finished for each in outcomes)
-    return "Three hundred at once", [
-        ("All have the page", seconds(arrived), ""),
-        ("Finished", finished, ""),
-        ("Told to wait", len(told), Target("all the rest", finished + len(told) == len(outcomes))),
-        ("Slowest to be told", seconds(max((each.end for each in told), default=0)), ""),
-        ("Last to finish", seconds(max(each.end for each in outcomes)), ""),
-        ("Prediction, 95th percentile", seconds(p95(waits)), ""),
-        ("A default run afterwards", *within(after.end if after.finished else math.inf, 5)),
-        ("Most memory", f"{memory:.2f} GB", ""),
+async def same(server):
+    async def cost(visitors, seed):
+        before, started = server.processor_seconds() - server.web_seconds(), time.monotonic()
+        outcomes = await asyncio.gather(*(train(v, LONG | {"seed": seed}) for v in visitors))
+        work = server.processor_seconds() - server.web_seconds() - before
+        return outcomes, work, time.monotonic() - started
+
+    async with a_class(server, CLASS) as visitors:
+        _, one, alone = await cost(visitors[:1], 1)
+        outcomes, thirty, together = await cost(visitors, 2)
+    return "Thirty ask for the same settings and seed", [
+        ("Finished", *count(outcomes)),
+        ("The workers' processor time, against one such run's", *within(thirty / one, 2, " times")),
+        ("Last to finish; one run alone", f"{seconds(together)}; {seconds(alone)}", ""),
     ]
 
 
@@ -185,7 +181,7 @@ async def soak(server):
 
 
 if __name__ == "__main__":
-    for part in chosen({each.__name__: each for each in (burst, mixed, lesson, crowd, soak)}):
+    for part in chosen({each.__name__: each for each in (burst, mixed, same, lesson, soak)}):
         with Server() as lab:
             lab.settle()
             title, rows = asyncio.run(part(lab))

@@ -64,6 +64,9 @@ class Server:
         """Of the server and its workers. Unlike a wait, it does not grow when the machine is busy."""
         return sum(sum(each.cpu_times()[:2]) for each in (psutil.Process(self.process.pid), *self.workers()))
 
+    def web_seconds(self):
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     def settle(self):
         """Wait until the workers have nothing left to do."""
         quiet = 0

@@ -4,6 +4,8 @@ import asyncio
 import html
 import re
 import secrets
+import time
+from functools import cached_property
 
 import httpx
 
@@ -35,10 +37,14 @@ class Visitor:
 
     def __init__(self, url, token=None):
         self.token, self.page = token or secrets.token_hex(16), secrets.token_hex(8)
-        self.http = httpx.AsyncClient(
-            base_url=url, headers={"X-Visitor": self.token}, timeout=300, verify=False, trust_env=False
-        )
+        self.url, self.latest_wait = url, 0.0
         self.state, self.views, self.effects, self._count = {}, {}, {}, 0
+
+    @cached_property
+    def http(self):
+        return httpx.AsyncClient(
+            base_url=self.url, headers={"X-Visitor": self.token}, timeout=300, verify=False, trust_env=False
+        )
 
     async def __aenter__(self):
         return self
@@ -46,8 +52,14 @@ class Visitor:
     async def __aexit__(self, *_):
         await self.http.aclose()
 
-    async def arrive(self, query=""):
+    async def load(self):
         (await self.http.get("/")).raise_for_status()
+
+    async def send(self, message):
+        return (await self.http.post(f"{self.base}/page", json=message)).raise_for_status().json()
+
+    async def arrive(self, query=""):
+        await self.load()
         return await self.do({"open": query})
 
     async def upload(self, event, content, name, kind="pairs"):
@@ -77,9 +89,9 @@ class Visitor:
         numbered = [(self._count + n, *pair) for n, pair in enumerate(named, 1)]
         self._count, self.effects = self._count + len(numbered), {}
         while True:
-            message = {"page": self.page, "state": self.state, "events": numbered}
-            reply = (await self.http.post(f"{self.base}/page", json=message)).raise_for_status().json()
-            self.state, numbered = reply["state"], []
+            asked = time.monotonic()
+            reply = await self.send({"page": self.page, "state": self.state, "events": numbered})
+            self.state, numbered, self.latest_wait = reply["state"], [], time.monotonic() - asked
             self.views |= reply["views"] | dict.fromkeys(reply["waiting"], "")
             self.effects |= dict(reply["effects"])
             tab = self.state.get("tab", "train")

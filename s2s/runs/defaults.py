@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from s2s.config.catalogue import MODELS
@@ -41,6 +42,22 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
     `facts` let the defaults for the user's own pairs follow the size of the file.
     """
     asked = read(given)
+    registered = (MODELS.get(asked.get("model", "")), TASKS.get(asked.get("task", "")))
+    return (
+        _resolve(tuple(asked.items()), facts, strict)
+        if facts
+        else _remembered(tuple(asked.items()), strict, registered)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _remembered(given: tuple[tuple[str, Any], ...], strict: bool, registered: object) -> Settings:
+    """Drawing one page asks for the same settings dozens of times."""
+    return _resolve(given, None, strict)
+
+
+def _resolve(given: tuple[tuple[str, Any], ...], facts: Facts | None, strict: bool) -> Settings:
+    asked = dict(given)
     chosen: dict[str, Any] = (
         dict(RECIPES[asked.pop("recipe")].settings) | asked if "recipe" in asked else asked
     )
@@ -75,9 +92,8 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
 
 def recipe_of(settings: Settings) -> Recipe | None:
     """The recipe that these settings follow in all but the seed."""
-    return next(
-        (r for r in RECIPES.values() if resolve({"recipe": r.name, "seed": settings.seed}) == settings), None
-    )
+    unseeded = replace(settings, seed=0)
+    return next((r for r in RECIPES.values() if resolve({"recipe": r.name, "seed": 0}) == unseeded), None)
 
 
 def shortest_form(settings: Settings, facts: Facts | None = None) -> dict[str, Any]:

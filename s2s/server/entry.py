@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from s2s.data.dataset import Facts
@@ -27,6 +28,7 @@ class Entry(Record):
     # The scheduler's state.
     active: bool = False  # it wants more turns
     job: Job | None = None
+    origin: Hashable = None  # all that its checkpoints depend on, until its owner changes its course
     payer: str = ""  # whose turns it uses
     until: int | None = None  # pause at this epoch
     stopping: bool = False
@@ -34,6 +36,7 @@ class Entry(Record):
     input: str = ""  # what its pictures are of, if not a held-out example
     note: str = ""  # why it paused or failed
     unsaved: str = ""  # why its latest state is not on disk
+    asked: float = 0.0  # when it was last set going
     watched: float = field(default_factory=time.monotonic)
     saved: float = 0.0
     saving: threading.RLock = field(default_factory=threading.RLock)

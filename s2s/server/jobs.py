@@ -36,7 +36,7 @@ from s2s.server.preview import Preview
 from s2s.server.scheduler import Unfinished
 from s2s.tasks.own_pairs import Spelling
 
-SLICE_SECONDS = 0.12
+SLICE_SECONDS, CROWDED_SLICE_SECONDS = 0.12, 2.0
 SLICE_SECONDS_FOR_A_MILLION_PARAMETERS = 0.3  # a large run costs more to hand over
 VALIDATION_SAMPLE = (1000, 10_000)  # sources and tokens: at least what the engine scores at each point
 ABLATION_SAMPLE = (1000, 5000)
@@ -68,20 +68,25 @@ def prepare(settings: Settings) -> None:
 
 
 def train(
-    settings: Settings, run: Run | None, file: PairsFile | None, until: int | None, source: str = ""
+    settings: Settings,
+    run: Run | None,
+    file: PairsFile | None,
+    until: int | None,
+    source: str = "",
+    crowded: bool = False,
 ) -> Run | Unfinished:
     """One slice. The first goes no further than the first point, so that a curve appears at once.
 
-    Its pictures are of `source`, if there is one.
+    Its pictures are of `source`, if there is one. In a crowd a slice is long enough for a usual run.
     """
     data = _needed(settings, file, run)
     examples = _to_train_on(data)
     if run is None:
         run = trainer.begin(settings, examples)
         trainer.prepare(settings, examples)
-        until = plan.next_point(run)
-    run = replace(run, watched=source)
-    return _with_final_score(trainer.advance_for(run, examples, _slice_seconds(run), until), data)
+        until = None if crowded else plan.next_point(run)
+    run, seconds = replace(run, watched=source), max(_slice_seconds(run), CROWDED_SLICE_SECONDS * crowded)
+    return _with_final_score(trainer.advance_for(run, examples, seconds, until), data)
 
 
 def stop(run: Run, file: PairsFile | None) -> Run | Unfinished:

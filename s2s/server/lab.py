@@ -20,6 +20,7 @@ from s2s.server import names
 from s2s.server.classroom.experiment import Collector
 from s2s.server.classroom.room import Room
 from s2s.server.course import Course
+from s2s.server.crowd import Crowd
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.limits import Limits
 from s2s.server.pictures import Pictures
@@ -47,6 +48,7 @@ class Lab:
         self.visitors = Visitors(self.store.folder, self._bring_along)
         self.pool = Pool(limits, warm_up)
         self.training = Training(self.pool, self.store, limits)
+        self.crowd = Crowd(self.pool, self.training)
         self.questions = Questions(self.pool, self.store)
         self.pictures = Pictures(self.questions)
         self._pretrained: dict[str, Entry] = {}
@@ -250,17 +252,6 @@ class Lab:
         file = await self.questions.check_pairs(visitor, light(trained(entry)), file)
         self.store.describe(replace(entry, pairs=file))
         entry.pairs = file
-
-    def crowd(self, entries: Sequence[Entry]) -> tuple[int, float]:
-        """How many visitors are training, and about how many seconds these runs have left."""
-        work: dict[str, float] = {}
-        left = {entry: job.seconds_left for entry in self.training.busy() if (job := entry.job)}
-        for entry, seconds in left.items():
-            work[entry.payer] = work.get(entry.payer, 0) + seconds
-        own = [left.get(entry, 0) for entry in entries]
-        # Turns are equal, so each other visitor takes as much as these runs do, or finishes first.
-        shared = sum(min(seconds, sum(own)) for seconds in work.values()) / self.pool.trainers
-        return len(work), max(shared, max(own))
 
 
 def _claim(home: Path) -> filelock.BaseFileLock:

@@ -37,7 +37,7 @@ class Limits:
     visitor_active_runs: int = 72  # the largest comparison
     visitor_stored_runs: int = 200
     visitor_megabytes: float = 300.0
-    server_active_visitors: int = 150
+    server_active_visitors: int = 600
     server_active_runs: int = 1500
     server_parameters: int = 150_000_000  # of all the active runs, which are held in memory
     server_megabytes: float = 10_000.0

@@ -1,12 +1,10 @@
 """The workers: one for each core to train, and one more to answer. Each is tended by a thread."""
 
-import contextlib
 import math
 import sys
 import threading
 import time
 from collections.abc import Hashable
-from concurrent.futures import InvalidStateError
 from dataclasses import replace
 from typing import Any
 
@@ -52,6 +50,20 @@ class Pool:
     @property
     def idle(self) -> bool:
         return not self._scheduler.waiting and all(worker.ready and not worker.job for worker in self.workers)
+
+    @property
+    def has_room(self) -> bool:
+        free = sum(worker.trains and worker.ready and not worker.job for worker in self.workers)
+        return free > len(self._scheduler.waiting)
+
+    @property
+    def crowded(self) -> bool:
+        with self._changed:
+            return self._scheduler.crowded
+
+    def queue(self) -> list[Job]:
+        with self._changed:
+            return self._scheduler.queue()
 
     def holds(self, shape: Hashable) -> bool:
         return any(shape in worker.shapes for worker in self.workers)
@@ -152,7 +164,7 @@ class Pool:
             if isinstance(outcome, Unfinished):
                 self._go_on(turn, outcome)
             else:
-                _settle(job, outcome)
+                job.settle(outcome)
             if worked > LEAST_WORK_BEFORE_RECYCLING and self._retires(worker, process):
                 return
 
@@ -169,7 +181,7 @@ class Pool:
         job.shape, job.not_before = None, time.monotonic()  # any worker can score
         job.turns, job.seconds = job.turns + 1, job.seconds + turn.seconds
         if job.seconds > (most := 60 * self._limits.question_minutes):
-            _settle(job, job.too_much(f"took over {duration(most)}"))
+            job.settle(job.too_much(f"took over {duration(most)}"))
         else:
             self.submit(job)
 
@@ -205,17 +217,9 @@ class Pool:
         if self._closed:
             return
         if turn.refusal:
-            _settle(job, turn.refusal)
+            job.settle(turn.refusal)
         elif job.deaths < MOST_DEATHS:
             self.submit(job)
         else:
             why = f"This ended its worker {MOST_DEATHS} times, most likely for lack of memory: {job.advice}."
-            _settle(job, Refusal(why))
-
-
-def _settle(job: Job, outcome: Any) -> None:
-    with contextlib.suppress(InvalidStateError):  # cancelled while it ran
-        if isinstance(outcome, Refusal):
-            job.future.set_exception(outcome)
-        else:
-            job.future.set_result(outcome)
+            job.settle(Refusal(why))

@@ -30,6 +30,11 @@ class PairsFile(NamedTuple):
     def paths(self) -> tuple[Path, ...]:
         return (self.path, *(self.validation.paths if self.validation else ()))
 
+    @property
+    def identity(self) -> str:
+        """The same for everyone's copy of the same content, read in the same way."""
+        return repr(self.to_json())
+
     def moved_to(self, folder: Path) -> PairsFile:
         return self.from_json(self.to_json(), folder)
 

@@ -1,9 +1,10 @@
 """Whose job goes next. Turns are fair between visitors, and compiled code is reused where it can be."""
 
+import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +14,9 @@ from s2s.runs.estimate import COMPILE_SECONDS
 HEAD_START = 0.5  # seconds of credit for a newcomer, so that a first point comes before anyone's tenth
 PATIENCE = 1.5  # seconds after which a job is worth compiling for on a second worker
 LONG_TURN = 1.5  # seconds; turns that are longer never fill every worker
+# With more visitors waiting than this for each trainer, a slice for everyone would leave everyone waiting to
+# the end. So it is first come, first served, until a visitor has had CROWD_SECONDS more than the others.
+CROWD, CROWD_SECONDS = 20, 3.0
 START_SECONDS = 30  # a worker that is not ready by then is no longer counted on
 
 
@@ -28,6 +32,7 @@ class Job:
     allowance: float = 1.0  # how many times the usual limit one of its turns may take
     advice: str = "use a smaller model or a narrower beam"  # if it passes a limit
     not_before: float = field(default_factory=time.monotonic)
+    asked: float = field(default_factory=time.monotonic)  # when the visitor began to wait for the whole
     future: Future[Any] = field(default_factory=Future)
     compiling: bool = False
     deaths: int = 0
@@ -36,6 +41,13 @@ class Job:
 
     def too_much(self, what: str) -> Refusal:
         return Refusal(f"This {what}, the most on this server: {self.advice}.")
+
+    def settle(self, outcome: Any) -> None:
+        with contextlib.suppress(InvalidStateError):  # cancelled while it ran
+            if isinstance(outcome, Refusal):
+                self.future.set_exception(outcome)
+            else:
+                self.future.set_result(outcome)
 
 
 class Unfinished(NamedTuple):
@@ -72,6 +84,22 @@ class Scheduler:
         self._clock = 0.0  # what the least served visitor had, at the last turn
         self._last_to_compile: Worker | None = None
 
+    @property
+    def crowded(self) -> bool:
+        trainers = max(1, sum(worker.trains for worker in self.workers))
+        return len({job.visitor for job in self.waiting}) > CROWD * trainers
+
+    def queue(self) -> list[Job]:
+        """In a crowd, the jobs that wait for a trainer, in the order that they will be served."""
+        order = self._order()
+        return sorted((job for job in self.waiting if not job.quick), key=order) if self.crowded else []
+
+    def _order(self) -> Callable[[Job], tuple[bool, float, float]]:
+        used, level = self._used, self._clock + CROWD_SECONDS
+        if self.crowded:
+            return lambda job: (not job.quick, max(used.get(job.visitor, 0), level), job.asked)
+        return lambda job: (not job.quick, used.get(job.visitor, 0), job.not_before)
+
     def add(self, job: Job) -> None:
         # Time away earns no more than the head start, and work done long ago is forgiven.
         self._used[job.visitor] = max(self._used.get(job.visitor, -HEAD_START), self._clock - HEAD_START)
@@ -101,9 +129,7 @@ class Scheduler:
         choices = warm + self._worth_compiling(worker, others, cold, bool(warm), now)
         if not choices:
             return None
-        job = min(
-            choices, key=lambda each: (not each.quick, self._used.get(each.visitor, 0), each.not_before)
-        )
+        job = min(choices, key=self._order())
         self.waiting.remove(job)
         self._advance_clock(job)
         worker.job, worker.since, job.compiling = job, now, job in cold
@@ -116,9 +142,9 @@ class Scheduler:
         self, worker: Worker, others: list[Worker], cold: list[Job], has_work: bool, now: float
     ) -> list[Job]:
         """A compile blocks its worker for seconds, so one that has other work is kept free of it."""
-        crowded = all(other.job and other.job.compiling and other.job.visitor for other in others)
+        compiling = all(other.job and other.job.compiling and other.job.visitor for other in others)
         patience = 0.0
-        if others and (crowded or (has_work and self._last_to_compile is worker)):
+        if others and (compiling or (has_work and self._last_to_compile is worker)):
             patience = PATIENCE * (4 if has_work else 1)
         chosen = []
         backlog: dict[Hashable, float] = defaultdict(float)
@@ -132,6 +158,7 @@ class Scheduler:
         return chosen
 
     def _advance_clock(self, job: Job) -> None:
-        self._clock = max(self._clock, self._used.get(job.visitor, 0))
+        lead = CROWD_SECONDS * self.crowded
+        self._clock = max(self._clock, self._used.get(job.visitor, 0) - lead)
         if len(self._used) > 4 * len(self.waiting) + 1000:
             self._used = {who: used for who, used in self._used.items() if used > self._clock - HEAD_START}

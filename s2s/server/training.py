@@ -18,6 +18,7 @@ from s2s.server.entry import NO_PAIRS, SCORING, Entry, PairsFile
 from s2s.server.limits import Limits
 from s2s.server.pool import Pool
 from s2s.server.scheduler import Job
+from s2s.server.sharing import Sharing
 from s2s.server.store import Store, light
 
 CHECKPOINT_SECONDS = 5.0
@@ -28,7 +29,7 @@ SMALLER_RUN = "reduce the batch size, the hidden size, the length or the beam wi
 
 
 def shape_of(settings: Settings, pairs: PairsFile | None) -> Hashable:
-    return repr((settings.compiled_shape, pairs))  # text, which is quick to look up at every turn
+    return repr((settings.compiled_shape, pairs and pairs.identity))  # text is quick to look up
 
 
 def _validation_seconds(entry: Entry) -> float:
@@ -42,13 +43,17 @@ def _validation_seconds(entry: Entry) -> float:
 class Training:
     def __init__(self, pool: Pool, store: Store, limits: Limits) -> None:
         self.pool, self.store, self.limits = pool, store, limits
-        self._lock = threading.RLock()
+        self._lock, self._sharing = threading.RLock(), Sharing(pool)
         self._busy: set[Entry] = set()
         self.pace = 1.0  # how long steps have taken on this machine, against their estimate
 
     def busy(self) -> list[Entry]:
         with self._lock:
             return list(self._busy)
+
+    def job_behind(self, entry: Entry) -> Job | None:
+        """The job that it waits for, which is another's if they share the work."""
+        return (job := entry.job) and (self._sharing.leader_of(entry.origin, job) or job)
 
     def check_places(self, visitor: str, entering: Sequence[Entry], leaving: Sequence[Entry] = ()) -> None:
         limits = self.limits
@@ -84,7 +89,7 @@ class Training:
                 entry.run = run = run.continued(more) if run and (run.ending or more) else run
                 entry.until = math.floor(run.epoch if run else 0) + 1 if one_epoch else None
                 entry.active, entry.payer, entry.note = True, visitor, ""
-                entry.watched = entry.saved = time.monotonic()
+                entry.asked = entry.watched = entry.saved = time.monotonic()
                 if not entry.job:
                     self._send(entry)
 
@@ -133,20 +138,22 @@ class Training:
                 self.store.checkpoint(entry)
 
     def _hurry(self, entry: Entry) -> None:
-        if entry.job and self.pool.withdraw(entry.job):
-            entry.job.future.cancel()
+        if (job := entry.job) and (self.pool.withdraw(job) or self._sharing.leader_of(entry.origin, job)):
+            job.future.cancel()
 
     def _send(self, entry: Entry) -> None:
-        run = entry.run
+        run, origin = entry.run, (entry.settings, entry.pairs and entry.pairs.identity, entry.input)
+        own_way = run and (entry.stopping or len(run.segments) > 1 or entry.origin != origin)
+        entry.origin = None if own_way else origin
         if run and entry.stopping:
             job = Job(entry.payer, "s2s.server.jobs:stop", (run, entry.pairs))
         else:
             until = entry.until * run.steps_per_epoch if run and entry.until else None
             if run and entry.slow:
                 until = min(until or run.last_step, plan.next_point(run))
-            job = Job(
-                entry.payer, "s2s.server.jobs:train", (entry.settings, run, entry.pairs, until, entry.input)
-            )
+            crowded = self.pool.crowded and not entry.slow and not entry.until
+            arguments = (entry.settings, run, entry.pairs, until, entry.input, crowded)
+            job = Job(entry.payer, "s2s.server.jobs:train", arguments, asked=entry.asked)
             job.shape, job.seconds_left = shape_of(entry.settings, entry.pairs), entry.seconds_left(self.pace)
             if run and entry.slow and not run.tally:
                 job.not_before += SLOW_MOTION_SECONDS
@@ -154,8 +161,11 @@ class Training:
         job.turn_seconds = _validation_seconds(entry)
         entry.job = job
         self._busy.add(entry)
+        if own_way or entry.slow or entry.until:
+            self.pool.submit(job)
+        else:
+            self._sharing.submit(origin, run, job)
         job.future.add_done_callback(partial(self._returned, entry))
-        self.pool.submit(job)
 
     def _returned(self, entry: Entry, future: Future[Run]) -> None:
         failure = None if future.cancelled() else future.exception()

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from s2s.config.catalogue import FAMILIES, MODELS
 from s2s.config.recipes import RECIPES
-from s2s.config.settings import SPECS, Settings
+from s2s.config.settings import SPECS, Settings, applies
 from s2s.errors import Refusal
 from s2s.runs.defaults import read, recipe_of, resolve
 from s2s.tasks import TASKS, OwnPairs
@@ -176,7 +176,7 @@ def valid_part(chosen: Mapping[str, Any]) -> dict[str, Any]:
 
 def _displayed(planned: Sequence[Settings], name: str) -> str:
     """Empty where each model has a default of its own."""
-    values = {each.applied()[name] for each in planned if name in each.applied()}
+    values = {getattr(each, name) for each in planned if applies(name, vars(each))}
     return _as_text(values.pop()) if len(values) == 1 else ""
 
 

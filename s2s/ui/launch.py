@@ -12,6 +12,7 @@ from s2s.runs import files
 from s2s.server.classroom.address import Listening
 from s2s.server.classroom.key import TeacherKey
 from s2s.server.lab import Lab
+from s2s.ui.cache import Cache
 from s2s.ui.gate import Gate
 from s2s.ui.layout import build
 from s2s.ui.sign_in import SignIn, key_for
@@ -21,7 +22,7 @@ def launch(
     lab: Lab, host: str | None, port: int | None, password: str, key: TeacherKey, listening: Listening
 ) -> gr.Blocks:
     """Serve in the background."""
-    site, middleware = build(lab, key, listening), [Middleware(Gate)]
+    site, middleware = build(lab, key, listening), [Middleware(Gate), Middleware(Cache)]
     if password:
         middleware.insert(0, Middleware(SignIn, password, key_for(password, files.home())))
     try:

@@ -32,6 +32,7 @@ MOST_SESSIONS, FORGET_AFTER = 2000, 1800  # a page that is forgotten is drawn ag
 LONGEST_TEXT, LARGEST_STATE = 10_000, 200_000
 # Seconds between requests. A crowd gets fewer frames, so that drawing never starves its training.
 LEAST_REST, REST_FOR_A_PAGE, MOST_REST, HIDDEN_REST = 0.04, 0.015, 3.0, 20.0
+NEAR_THE_FRONT = 10
 
 
 class Message(BaseModel):
@@ -49,7 +50,7 @@ class Page:
         self._regions: dict[str, Region] = {}
         self._actions: dict[str, Act] = {}
         self._sessions: OrderedDict[tuple[str, str], tuple[Session, float]] = OrderedDict()
-        self._asking: dict[Session, float] = {}
+        self._asking: OrderedDict[Session, float] = OrderedDict()
         self.on("again", lambda visit, _: None)  # for a button beside a text box, which has sent its text
 
     @contextmanager
@@ -135,11 +136,14 @@ class Page:
         if hidden:
             return HIDDEN_REST
         now = asyncio.get_running_loop().time()
-        self._asking = {each: last for each, last in self._asking.items() if last > now - MOST_REST}
         self._asking[session] = now
+        self._asking.move_to_end(session)
+        while next(iter(self._asking.values())) < now - MOST_REST:
+            self._asking.popitem(last=False)
         rest = max(LEAST_REST, min(MOST_REST, REST_FOR_A_PAGE * len(self._asking)))
-        # Someone who is waiting for an answer, or for a first point, is asked back sooner.
-        impatient = session.waiting or any(not entry.run for entry in session.state.started)
+        # Someone who is waiting for an answer, or for a first point that is near, is asked back sooner.
+        unbegun = [entry for entry in session.state.started if not entry.run]
+        impatient = session.waiting or (unbegun and self.lab.crowd.place(unbegun) <= NEAR_THE_FRONT)
         return rest / 4 if impatient else rest
 
 

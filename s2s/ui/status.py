@@ -39,11 +39,13 @@ def _training(lab: Lab, entries: Sequence[Entry]) -> str:
     busy = [entry for entry in entries if entry.busy] or entries
     if not lab.pool.ready:
         return lab.pool.trouble or STARTING
-    visitors, seconds = lab.crowd(entries)
+    visitors, place, seconds = lab.crowd.wait(entries)
     runs, jobs = [entry.run for entry in busy if entry.run], [entry.job for entry in busy]
     parts = [f"{len(entries) - len(busy)} of {len(entries)} runs done."] if len(entries) > 1 else []
     if all(entry.stopping for entry in busy):
         parts.append("Stopping, and scoring what it has learned.")
+    elif place:
+        parts.append(f"You are number {place} in the queue.")
     elif any(job and lab.pool.compiling(job.shape) for job in jobs):
         parts.append("Compiling: a new shape of model takes a few seconds, once.")
     elif not runs:

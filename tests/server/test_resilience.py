@@ -88,7 +88,7 @@ def test_a_run_on_pairs_that_never_began_goes_on_after_a_restart(lab, words_file
     lab.store.describe(entry)
     (again,) = Store(lab.store.folder, lab.limits).entries("early").values()
     lab.training.resume([again], "early")
-    assert lab.crowd([again])[0] == 1
+    assert lab.crowd.wait([again]).visitors == 1
     wait_for(lambda: not again.busy)
     assert again.run.ending == "finished"
 

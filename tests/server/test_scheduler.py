@@ -64,3 +64,19 @@ def test_long_turns_leave_a_worker_for_the_rest():
     assert scheduler.take(first) and scheduler.take(second) is None
     scheduler.add(short := Job("a", "", ()))
     assert scheduler.take(second) is short
+
+
+def test_a_crowd_is_served_in_order_of_arrival_and_a_long_run_then_goes_to_the_back():
+    scheduler = Scheduler([worker := Worker(trains=True, ready=True)])
+    for visitor in range(100):
+        scheduler.add(Job(str(visitor), "", (), asked=visitor))
+    assert [job.visitor for job in scheduler.queue()] == [*map(str, range(100))]
+    order, left = [], {"0": 1000}
+    for _ in range(60):
+        order.append((job := scheduler.take(worker)).visitor)
+        scheduler.charge(job, 1)
+        left[job.visitor] = left.get(job.visitor, 2) - 1
+        if left[job.visitor]:
+            scheduler.add(Job(job.visitor, "", (), asked=job.asked))
+    assert order == ["0"] * 4 + [str(visitor) for visitor in range(1, 29) for _ in range(2)]
+    assert [job.visitor for job in scheduler.queue()] == [*map(str, range(29, 100)), "0"]
