@@ -18,7 +18,7 @@ TRIALS, PATIENCE = 10, 2
 
 class Ours:
     def __init__(self):
-        from s2s.server.process import Process
+        from s2s.workers.process import Process
 
         self.process = Process(0)
 

@@ -4,6 +4,10 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.server import Server
+from s2s.config.catalogue import MODELS
+from s2s.data import dataset
+from s2s.runs import own_code
+from s2s.tasks import TASKS
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -12,6 +16,16 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("S2S_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def registries_as_they_were():
+    yield
+    for registry in (MODELS, TASKS):
+        for name in [*filter(own_code.is_own, registry)]:
+            del registry[name]
+    for cached in (dataset._generate, dataset._unseen):  # by name, which the next test may use again
+        cached.cache_clear()
 
 
 @pytest.fixture(scope="session")

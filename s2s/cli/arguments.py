@@ -40,6 +40,7 @@ def parser() -> Parser:
         "--share", action="store_true", help="also serve at a public address, behind a password"
     )
 
+    serve.add_argument("--cluster", metavar="ADDRESS", help="train on the workers of this Dask scheduler")
     serve.add_argument("--course", metavar="FOLDER", help="offer this folder's data, code and challenges")
     for kind in ("model", "task"):
         help = f"also offer this {kind} of your own; may be repeated"

@@ -6,7 +6,7 @@ import signal
 import threading
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from s2s.cli import machine
@@ -15,6 +15,7 @@ from s2s.errors import Refusal
 from s2s.runs import files
 from s2s.server.classroom.address import Listening
 from s2s.server.classroom.key import teacher_key
+from s2s.server.cluster import Cluster
 from s2s.server.course import load as load_course
 from s2s.server.lab import Lab
 from s2s.server.limits import Limits
@@ -50,6 +51,7 @@ def serving(
     course: str | None = None,
     models: Sequence[str] = (),
     tasks: Sequence[str] = (),
+    cluster: str | None = None,
 ) -> Iterator[Served]:
     """The lab serves inside this block, and saves every run on the way out."""
     if password is None:
@@ -63,8 +65,12 @@ def serving(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     machine.ignore_foreign_settings()
     machine.allow_open_files()
+    limits = Limits.from_environment()
     # The first worker loads TensorFlow while Gradio loads.
-    with closing(Lab(files.home(), Limits.from_environment(), offered)) as lab:
+    with (
+        nullcontext() if cluster is None else closing(Cluster(cluster, limits)) as workers,
+        closing(Lab(files.home(), limits, offered, workers)) as lab,
+    ):
         key, listening = teacher_key(files.home()), Listening(password=bool(password or made_up))
         with machine.no_proxy():
             from s2s.ui.launch import launch, tunnel
@@ -79,7 +85,7 @@ def serve(arguments: Namespace) -> int:
     where = (arguments.host, arguments.port, arguments.password, arguments.share)
     with (
         suppress(KeyboardInterrupt),
-        serving(*where, arguments.course, arguments.model, arguments.task) as served,
+        serving(*where, arguments.course, arguments.model, arguments.task, arguments.cluster) as served,
     ):
         teacher = f"To teach a class, open this private link: {served.teacher_url}\n"
         print(f"{served}\n{teacher * bool(served.teacher_url)}Ctrl-C ends it.", flush=True)

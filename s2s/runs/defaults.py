@@ -42,17 +42,15 @@ def resolve(given: Mapping[str, object], facts: Facts | None = None, strict: boo
     `facts` let the defaults for the user's own pairs follow the size of the file.
     """
     asked = read(given)
-    registered = (MODELS.get(asked.get("model", "")), TASKS.get(asked.get("task", "")))
-    return (
-        _resolve(tuple(asked.items()), facts, strict)
-        if facts
-        else _remembered(tuple(asked.items()), strict, registered)
-    )
+    if facts:
+        return _resolve(tuple(asked.items()), facts, strict)
+    registered: Any = (MODELS.get(asked.get("model", "")), TASKS.get(asked.get("task", "")))
+    return _remembered(tuple(asked.items()), strict, registered)
 
 
 @lru_cache(maxsize=4096)
 def _remembered(given: tuple[tuple[str, Any], ...], strict: bool, registered: object) -> Settings:
-    """Drawing one page asks for the same settings dozens of times."""
+    """Drawing one page asks for the same settings dozens of times. A name may be registered anew."""
     return _resolve(given, None, strict)
 
 

@@ -116,7 +116,7 @@ def offer(models: Iterable[str], tasks: Iterable[str]) -> None:
 
 def inherit() -> None:
     """In a worker: register what the server was given."""
-    for kind, *fields in json.loads(os.environ.get(VARIABLE, "[]")):
+    for kind, *fields in json.loads(os.environ.get(VARIABLE) or "[]"):
         _add(kind, Code(*fields))
 
 

@@ -55,7 +55,7 @@ class Crowd:
             places[job] = len(visitors), before
             before += min(job.seconds_left, CROWD_SECONDS)
         busy, work = [entry for entry in self._training.busy() if entry.job], dict[str, float]()
-        for job in {job for entry in busy if (job := self._training.job_behind(entry))}:
+        for job in {*filter(None, map(self._training.job_behind, busy))}:
             work[job.visitor] = work.get(job.visitor, 0) + job.seconds_left
         self._places, self._work, self._read = places, work, time.monotonic()
         self._visitors = len({entry.payer for entry in busy})

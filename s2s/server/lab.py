@@ -19,6 +19,7 @@ from s2s.runs.defaults import resolve
 from s2s.server import names
 from s2s.server.classroom.experiment import Collector
 from s2s.server.classroom.room import Room
+from s2s.server.cluster import Cluster
 from s2s.server.course import Course
 from s2s.server.crowd import Crowd
 from s2s.server.entry import Entry, PairsFile
@@ -38,7 +39,9 @@ BYTES_FOR_A_PARAMETER = 16  # weights, best weights and Adam's two moments
 
 
 class Lab:
-    def __init__(self, home: Path, limits: Limits, course: Course | None = None) -> None:
+    def __init__(
+        self, home: Path, limits: Limits, course: Course | None = None, cluster: Cluster | None = None
+    ) -> None:
         default = resolve({})
         warm_up = Job("", "s2s.server.jobs:warm_up", (default,), shape=shape_of(default, None))
         self.limits, self._claim = limits, _claim(home)
@@ -46,7 +49,7 @@ class Lab:
         self.collector = Collector(self.room, self.mine)
         self.store = Store(home / "visitors", limits)
         self.visitors = Visitors(self.store.folder, self._bring_along)
-        self.pool = Pool(limits, warm_up)
+        self.pool = Pool(limits, warm_up, cluster)
         self.training = Training(self.pool, self.store, limits)
         self.crowd = Crowd(self.pool, self.training)
         self.questions = Questions(self.pool, self.store)

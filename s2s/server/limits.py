@@ -7,7 +7,7 @@ from s2s.config.settings import SPECS, Settings
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
 from s2s.runs import estimate
-from s2s.server import machine
+from s2s.workers import machine
 
 MOST_WORKERS = 8
 USUAL_BEAM = 4

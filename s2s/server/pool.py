@@ -1,43 +1,39 @@
 """The workers: one for each core to train, and one more to answer. Each is tended by a thread."""
 
-import math
-import sys
 import threading
 import time
-from collections.abc import Hashable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Hashable
+from functools import partial
 
 from s2s.errors import Refusal
 from s2s.runs.estimate import duration
-from s2s.server import watchdog
+from s2s.server.cluster import Cluster, Remote
+from s2s.server.executor import Done, Executor, Local
 from s2s.server.limits import Limits
-from s2s.server.process import Died, Process
 from s2s.server.scheduler import Job, Scheduler, Unfinished, Worker
+from s2s.workers.process import Died
 
-TRAINING_NICENESS = 10
+LOOK_SECONDS = 1.0
+NO_WORKERS = "The cluster has no workers just now: training goes on when one joins."
 MOST_DEATHS = 3
 MOST_FULLNESS, SHORT_RUN_SECONDS = 1.3, 30
 LEAST_WORK_BEFORE_RECYCLING = 20  # seconds; a worker that is large because of one run would only grow again
 
 
 class Pool:
-    def __init__(self, limits: Limits, warm_up: Job) -> None:
+    def __init__(self, limits: Limits, warm_up: Job, cluster: Cluster | None = None) -> None:
         """The first trainer starts at once, and the others at `open`, so that they do not slow the page."""
-        self.workers = [
-            Worker(trains=True),
-            Worker(trains=False),
-            *(Worker(trains=True) for _ in range(limits.workers - 1)),
-        ]
-        self.processes: dict[Worker, Process] = {}
+        self.workers: list[Worker] = []
+        self.executors: dict[Worker, Executor] = {}
         self.trouble = ""  # why the workers cannot start, if they cannot
         self._scheduler, self._changed = Scheduler(self.workers), threading.Condition()
         self._limits, self._warm_up = limits, warm_up
-        self._turns: set[watchdog.Turn] = set()  # in progress
         self._opened, self._closed = threading.Event(), False
-        for worker in self.workers:
-            threading.Thread(target=self._tend, args=(worker,), daemon=True).start()
-        threading.Thread(target=self._watch, daemon=True).start()
+        for number in range(0 if cluster else limits.workers):
+            self._add(Worker(trains=True), partial(Local, limits, True), at_once=not number)
+        self._answerer = self._add(Worker(trains=False), partial(Local, limits, False))
+        if cluster:
+            threading.Thread(target=self._follow, args=(cluster,), daemon=True).start()
 
     @property
     def ready(self) -> bool:
@@ -45,7 +41,7 @@ class Pool:
 
     @property
     def trainers(self) -> int:
-        return len(self.workers) - 1
+        return max(1, len(self.workers) - 1)
 
     @property
     def idle(self) -> bool:
@@ -64,6 +60,9 @@ class Pool:
     def queue(self) -> list[Job]:
         with self._changed:
             return self._scheduler.queue()
+
+    def can_take(self, job: Job) -> bool:
+        return not self.trouble or self.ready or (job.quick and self._answerer.ready)
 
     def holds(self, shape: Hashable) -> bool:
         return any(shape in worker.shapes for worker in self.workers)
@@ -95,108 +94,105 @@ class Pool:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-            processes = list(self.processes.values())
+            executors = list(self.executors.values())
         self._opened.set()
-        for process in processes:
-            process.end()
+        for executor in executors:
+            executor.end()
 
-    def _tend(self, worker: Worker) -> None:
-        if worker is not self.workers[0]:
+    def _add(self, worker: Worker, make: Callable[[], Executor], at_once: bool = False) -> Worker:
+        with self._changed:
+            self.workers.append(worker)
+        threading.Thread(target=self._tend, args=(worker, make, at_once), daemon=True).start()
+        return worker
+
+    def _follow(self, cluster: Cluster) -> None:
+        """One trainer for each of the cluster's workers, as they come and go."""
+        known: dict[str, Worker] = {}
+        while not self._closed:
+            addresses = cluster.look()
+            with self._changed:
+                for address in known.keys() - addresses:
+                    self.workers.remove(known.pop(address))
+                for address in addresses - known.keys():
+                    known[address] = self._add(Worker(trains=True), partial(Remote, cluster, address), True)
+                if not known or self.trouble == NO_WORKERS:
+                    self.trouble = "" if known else NO_WORKERS
+            time.sleep(LOOK_SECONDS)
+
+    def _tend(self, worker: Worker, make: Callable[[], Executor], at_once: bool) -> None:
+        if not at_once:
             self._opened.wait()
         while True:
             with self._changed:
-                if self._closed:
+                if self._closed or worker not in self.workers:
+                    self.executors.pop(worker, None)
                     return
-                process = self.processes[worker] = Process(TRAINING_NICENESS if worker.trains else 0)
+                executor = self.executors[worker] = make()
             try:
-                self._start(worker, process)
-                self._serve(worker, process)
-            except Died:
+                self._start(worker, executor)
+                self._serve(worker, executor)
+            except Died as death:
                 if not worker.ready and not self._closed:
-                    self.trouble = "A worker could not start; the server's log says why."
+                    self.trouble = str(death.why or "A worker could not start; the server's log says why.")
                     time.sleep(5)
             with self._changed:
                 worker.ready, worker.shapes = False, set()
                 self._changed.notify_all()
-            process.end()
+            executor.end()
 
-    def _watch(self) -> None:
-        while not self._closed:
-            time.sleep(watchdog.CHECK_SECONDS)
-            with self._changed:
-                for turn in self._turns:
-                    if turn.must_end():
-                        turn.process.kill()
-
-    def _call(self, turn: watchdog.Turn) -> Any:
+    def _start(self, worker: Worker, executor: Executor) -> None:
+        executor.start(Job("", self._warm_up.function, (*self._warm_up.arguments, worker.trains)))
         with self._changed:
-            self._turns.add(turn)
-        try:
-            return turn.process.call(turn.job.function, turn.job.arguments)
-        finally:
-            with self._changed:
-                self._turns.remove(turn)
+            worker.ready, worker.shapes = True, {self._warm_up.shape} if worker.trains else set()
+            if self.ready:
+                self.trouble = ""
 
-    def _start(self, worker: Worker, process: Process) -> None:
-        job = Job("", self._warm_up.function, (*self._warm_up.arguments, worker.trains))
-        unbounded = replace(self._limits, job_megabytes=sys.maxsize, turn_seconds=math.inf)  # but for a hang
-        if isinstance(self._call(watchdog.Turn(job, process, unbounded)), Refusal):
-            raise Died
-        with self._changed:
-            worker.ready, worker.shapes, self.trouble = (
-                True,
-                {self._warm_up.shape} if worker.trains else set(),
-                "",
-            )
-
-    def _serve(self, worker: Worker, process: Process) -> None:
+    def _serve(self, worker: Worker, executor: Executor) -> None:
         """Until the pool closes, or the process is due for replacement: compiled code is never freed."""
         worked = 0.0
-        while job := self._next(worker, process):
-            turn = watchdog.Turn(job, process, self._limits)
+        while job := self._next(worker, executor):
             try:
-                outcome = self._call(turn)
-            except Died:
-                self._end_turn(worker, job)
-                self._after_death(turn)
+                done = executor.run(job)
+            except Died as death:
+                self._end_turn(worker, job, time.monotonic() - worker.since)
+                self._after_death(job, death)
                 raise
-            worked += self._end_turn(worker, job)
-            if isinstance(outcome, Unfinished):
-                self._go_on(turn, outcome)
+            self._end_turn(worker, job, done.seconds)  # so a machine that is busy costs nobody their place
+            worked += time.monotonic() - worker.since
+            if isinstance(done.outcome, Unfinished):
+                self._go_on(job, done)
             else:
-                job.settle(outcome)
-            if worked > LEAST_WORK_BEFORE_RECYCLING and self._retires(worker, process):
+                job.settle(done.outcome)
+            if worked > LEAST_WORK_BEFORE_RECYCLING and self._retires(worker, done.megabytes):
                 return
 
-    def _end_turn(self, worker: Worker, job: Job) -> float:
+    def _end_turn(self, worker: Worker, job: Job, seconds: float) -> None:
         with self._changed:
-            self._scheduler.charge(job, seconds := time.monotonic() - worker.since)
+            self._scheduler.charge(job, seconds)
             worker.job = None
             self._changed.notify_all()
-        return seconds
 
-    def _go_on(self, turn: watchdog.Turn, rest: Unfinished) -> None:
-        job = turn.job
-        job.function, job.arguments = rest
+    def _go_on(self, job: Job, done: Done) -> None:
+        job.function, job.arguments = done.outcome
         job.shape, job.not_before = None, time.monotonic()  # any worker can score
-        job.turns, job.seconds = job.turns + 1, job.seconds + turn.seconds
+        job.turns, job.seconds = job.turns + 1, job.seconds + done.seconds
         if job.seconds > (most := 60 * self._limits.question_minutes):
             job.settle(job.too_much(f"took over {duration(most)}"))
         else:
             self.submit(job)
 
-    def _next(self, worker: Worker, process: Process) -> Job | None:
+    def _next(self, worker: Worker, executor: Executor) -> Job | None:
         with self._changed:
-            while not self._closed and process.alive:
+            while not self._closed and executor.alive and worker in self.workers:
                 if job := self._scheduler.take(worker):
                     self._changed.notify_all()  # what is left may now suit another worker
                     return job
                 self._changed.wait(0.05 if self._scheduler.waiting else 1)
         return None
 
-    def _retires(self, worker: Worker, process: Process) -> bool:
+    def _retires(self, worker: Worker, megabytes: float) -> bool:
         """It gets more room while it has short runs to finish, or covers for a worker on a long turn."""
-        if (fullness := process.usage().megabytes / self._limits.worker_megabytes) < 1:
+        if (fullness := megabytes / self._limits.worker_megabytes) < 1:
             return False
         with self._changed:
             held = worker.shapes - {self._warm_up.shape}
@@ -210,14 +206,13 @@ class Pool:
                 worker.ready = False
             return not worker.ready
 
-    def _after_death(self, turn: watchdog.Turn) -> None:
+    def _after_death(self, job: Job, death: Died) -> None:
         """A job is a pure function of its arguments, so sending it again loses nothing."""
-        job = turn.job
         job.deaths += 1
         if self._closed:
             return
-        if turn.refusal:
-            job.settle(turn.refusal)
+        if death.why:
+            job.settle(death.why)
         elif job.deaths < MOST_DEATHS:
             self.submit(job)
         else:

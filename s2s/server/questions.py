@@ -148,7 +148,7 @@ class Questions:
 
     async def ask(self, job: Job, key: Hashable = None) -> Any:
         if not (future := self._recall(key)):
-            if self.pool.trouble:
+            if not self.pool.can_take(job):
                 raise Refusal(self.pool.trouble)
             if self.pool.waiting_for(job.visitor) >= MOST_WAITING:
                 raise Refusal("You have many requests waiting already: let them finish, then try again.")

@@ -2,8 +2,8 @@
 
 from s2s.errors import Refusal
 from s2s.server.limits import Limits
-from s2s.server.process import Process
 from s2s.server.scheduler import Job
+from s2s.workers.process import Process
 
 CHECK_SECONDS = 0.1
 HUNG_SECONDS = 30.0  # without using the processor
@@ -17,13 +17,8 @@ class Turn:
     def __init__(self, job: Job, process: Process, limits: Limits) -> None:
         self.job, self.process, self.limits = job, process, limits
         self.refusal: Refusal | None = None  # the limit that the job broke
-        self._start = process.usage()
-        self._progress, self._stalled, self._abandoned = self._start.seconds, 0.0, 0.0
-
-    @property
-    def seconds(self) -> float:
-        """Of processor time, which a crowded machine does not inflate."""
-        return max(0, self.process.usage().seconds - self._start.seconds)
+        self.start = process.usage()
+        self._progress, self._stalled, self._abandoned = self.start.seconds, 0.0, 0.0
 
     def must_end(self) -> bool:
         """To be called every CHECK_SECONDS."""
@@ -32,8 +27,8 @@ class Turn:
             self._progress, self._stalled = now.seconds, 0
         self._stalled += CHECK_SECONDS
         self._abandoned += CHECK_SECONDS * job.future.cancelled()
-        if now.megabytes - self._start.megabytes > self.limits.job_megabytes:
+        if now.megabytes - self.start.megabytes > self.limits.job_megabytes:
             self.refusal = job.too_much(f"needs over {self.limits.job_megabytes:,} MB of memory")
-        elif now.seconds - self._start.seconds > (most := self.limits.turn_seconds * job.allowance):
+        elif now.seconds - self.start.seconds > (most := self.limits.turn_seconds * job.allowance):
             self.refusal = job.too_much(f"held a worker for over {most:g} s")
         return bool(self.refusal) or self._stalled > HUNG_SECONDS or self._abandoned > ABANDONED_SECONDS

@@ -10,7 +10,6 @@ from s2s.export import tables
 from s2s.server.classroom.address import Listening
 from s2s.server.classroom.key import PAGE, TeacherKey
 from s2s.server.lab import Lab
-from s2s.server.machine import on_a_space
 from s2s.ui import current, exporting, pairs_panel, stage
 from s2s.ui.classroom import student, teacher
 from s2s.ui.links import PRESENT, Links
@@ -21,6 +20,7 @@ from s2s.ui.tabs.train import TrainTab
 from s2s.ui.visit import Visit
 from s2s.views.controls import button
 from s2s.views.markup import note, tag
+from s2s.workers.machine import on_a_space
 
 STATIC = Path(__file__).parent / "static"
 TITLE = "Seq2Seq Lab"

@@ -18,7 +18,6 @@ from s2s.engine import inspection, network, trainer
 from s2s.runs import own_code, runfile
 from s2s.runs.blueprint import source_of
 from s2s.runs.defaults import resolve
-from s2s.tasks import TASKS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MODEL, TASK = EXAMPLES / "gru_attention.py", EXAMPLES / "run_lengths.py"
@@ -34,14 +33,7 @@ def build(a, b, c, hidden):
 TINY = {"hidden": 6, "examples": 100, "epochs": 1}
 
 
-@pytest.fixture(autouse=True)
-def registries_as_they_were():
-    yield
-    for registry in (MODELS, TASKS):
-        for name in [*filter(own_code.is_own, registry)]:
-            del registry[name]
-    for cached in (dataset._generate, dataset._unseen):  # by name, which the next test may use again
-        cached.cache_clear()
+pytestmark = pytest.mark.usefixtures("registries_as_they_were")
 
 
 def file(folder, text, name="mine.py"):
@@ -205,7 +197,7 @@ import sys
 from s2s.config.settings import SPECS
 from s2s.runs import own_code
 from s2s.runs.defaults import resolve
-from s2s.server.process import Process
+from s2s.workers.process import Process
 own_code.offer(sys.argv[1:3], sys.argv[3:])
 assert SPECS["model"].choices[-1] == "mine.py" and SPECS["task"].choices[-1] == "run_lengths.py"
 both = [resolve({"model": name, "task": "run_lengths.py"}) for name in SPECS["model"].choices[-2:]]

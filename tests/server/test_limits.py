@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.server import ROOT
-from s2s.server import machine
 from s2s.server.limits import Limits
+from s2s.workers import machine
 
 BY_THE_MACHINE = ("workers", "job_megabytes")
 

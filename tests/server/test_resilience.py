@@ -20,7 +20,7 @@ LONG = resolve({"epochs": 100})
 def test_a_killed_worker_costs_no_more_than_a_slice(lab):
     (entry,) = lab.start("killed", [LONG])
     wait_for(lambda: entry.run and entry.run.epoch > 5)
-    psutil.Process(lab.pool.processes[lab.pool.workers[0]].pid).kill()
+    psutil.Process(lab.pool.executors[lab.pool.workers[0]].process.pid).kill()
     assert not entry.ended
     wait_for(lambda: not entry.busy)
     data = dataset.generate(LONG)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from s2s.errors import Refusal
 from s2s.runs.files import write_atomically
-from s2s.server.machine import on_a_space
+from s2s.workers.machine import on_a_space
 
 VARIABLE, FILE, PAGE = "S2S_TEACHER_KEY", "teacher-key", "teacher"
 SHORTEST = 20  # wrong keys are not slowed, or any student could lock the teacher out

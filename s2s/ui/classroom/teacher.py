@@ -14,13 +14,13 @@ from s2s.server.classroom import roster
 from s2s.server.classroom.address import Listening
 from s2s.server.classroom.key import SHORTEST, VARIABLE, TeacherKey
 from s2s.server.lab import Lab
-from s2s.server.machine import on_a_space
 from s2s.ui.classroom import challenge, experiment, hand_in, joining, poll, sending, students
 from s2s.ui.classroom.shared import room_of
 from s2s.ui.page import Page, html
 from s2s.ui.visit import Visit
 from s2s.views import classroom, controls
 from s2s.views.markup import join, note, status, tag
+from s2s.workers.machine import on_a_space
 
 BASE = "lab/teacher"
 INTERVAL = 0.25

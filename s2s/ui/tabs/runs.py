@@ -10,7 +10,6 @@ from s2s.errors import Refusal
 from s2s.experiments import pretrained
 from s2s.runs import runfile
 from s2s.server.entry import Entry
-from s2s.server.machine import on_a_space
 from s2s.text import counted
 from s2s.ui import exporting, pairs_panel
 from s2s.ui.current import current_run, make_current, run_picker
@@ -24,6 +23,7 @@ from s2s.views import controls
 from s2s.views.controls import button
 from s2s.views.markup import join, note, section, status, tag
 from s2s.views.runs import runs_table
+from s2s.workers.machine import on_a_space
 
 NAME, EPOCHS, CODE = "runs.name", "runs.epochs", "runs.code"
 ON_A_SPACE = (

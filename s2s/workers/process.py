@@ -1,20 +1,26 @@
-"""The server's end of one worker process."""
+"""This end of one worker process. docs/development.md says why it is not a library's pool."""
 
 import contextlib
 import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
 
 import s2s
+from s2s.errors import Refusal
 
 
 class Died(Exception):
     """The process ended before it answered."""
+
+    def __init__(self, why: Refusal | None = None) -> None:
+        super().__init__(why)
+        self.why = why
 
 
 class Usage(NamedTuple):
@@ -23,16 +29,15 @@ class Usage(NamedTuple):
 
 
 class Process:
-    def __init__(self, niceness: int) -> None:
-        root = str(
-            Path(s2s.__file__).parents[1]
-        )  # `python app.py` runs from a checkout, with nothing installed
-        path = os.pathsep.join(filter(None, (root, os.environ.get("PYTHONPATH"))))
+    def __init__(self, niceness: int, environment: Mapping[str, str] = {}) -> None:
+        inherited = {**os.environ, **environment}
+        root = str(Path(s2s.__file__).parents[1])  # `python app.py` runs from a checkout, uninstalled
+        path = os.pathsep.join(filter(None, (root, inherited.get("PYTHONPATH"))))
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "s2s.server.worker", str(niceness)],
+            [sys.executable, "-P", "-m", "s2s.workers.worker", str(niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"},
+            env=inherited | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"},
         )
         self.pid = self._child.pid
 

@@ -1,4 +1,4 @@
-"""A worker process: `python -m s2s.server.worker NICENESS`. Jobs arrive on standard input and results leave
+"""A worker process: `python -m s2s.workers.worker NICENESS`. Jobs arrive on standard input and results leave
 on standard output, pickled. Both ends are this program; nothing that a visitor sends is ever unpickled.
 """
 
