@@ -1,6 +1,6 @@
 """The lab's own worker process beside loky's pool: `python -m benchmarks.pools`.
 
-It needs `pip install loky`, and has no targets.
+It needs the `benchmark` extra, and has no targets.
 """
 
 import os

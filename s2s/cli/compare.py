@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 from typing import Any
 
-from s2s import api
+from s2s.api import Trained, comparing
 from s2s.cli.arguments import given
 from s2s.cli.output import print_json, print_table, progress_bar
 from s2s.cli.train import read_files
@@ -14,16 +14,19 @@ from s2s.export.display import Comparison
 
 def compare(arguments: Namespace) -> None:
     data, validation = read_files(arguments)
-    with ExitStack() as open_bar:
-        bars: dict[api.Trained, Any] = {}
+    with ExitStack() as open_bars:
+        bars: dict[Trained, tuple[ExitStack, Any]] = {}
 
-        def watch(model: api.Trained) -> None:
+        def watch(model: Trained) -> None:
             if model not in bars:
-                open_bar.close()
-                bars[model] = open_bar.enter_context(progress_bar(model.run))
-            bars[model](model.run)
+                own = open_bars.enter_context(ExitStack())
+                bars[model] = own, own.enter_context(progress_bar(model.run))
+            own, show = bars[model]
+            show(model.run)
+            if model.run.ending:
+                own.close()
 
-        result = api.compare(
+        result = comparing.compare(
             arguments.models,
             model=arguments.more_models,
             runs=arguments.runs,

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from s2s.config.catalogue import MODELS, Architecture
-from s2s.config.settings import SPECS, plain
+from s2s.config.settings import SPECS, Settings, plain
 from s2s.errors import Refusal
 from s2s.tasks import TASKS
 from s2s.tasks.own_task import task_of
@@ -63,7 +63,7 @@ def _add(kind: str, code: Code) -> str:
             return name
     numbered = (re.sub(r"(?=(\.py|\(\))$)", f"-{n}" * (n > 1), code.name, flags=re.I) for n in count(1))
     name = next(each for each in numbered if plain(each) not in map(plain, registry))
-    registry[name] = _architecture(code, name) if kind == "model" else task_of(code, name)
+    adopt({(kind, name): code})
     return name
 
 
@@ -118,6 +118,18 @@ def inherit() -> None:
     """In a worker: register what the server was given."""
     for kind, *fields in json.loads(os.environ.get(VARIABLE) or "[]"):
         _add(kind, Code(*fields))
+
+
+def used_by(planned: Iterable[Settings]) -> dict[tuple[str, str], Code]:
+    """The user's code in these runs, by kind and name, for another process to `adopt`."""
+    names = {(kind, getattr(settings, kind)) for settings in planned for kind in FUNCTIONS}
+    # A copy, without what running it has left behind.
+    return {(kind, name): replace(_REGISTRIES[kind][name].code) for kind, name in names if is_own(name)}
+
+
+def adopt(used: Mapping[tuple[str, str], Code]) -> None:
+    for (kind, name), code in used.items():
+        _REGISTRIES[kind][name] = _architecture(code, name) if kind == "model" else task_of(code, name)
 
 
 def _described(inherited: str) -> dict[str, dict[str, Any]]:

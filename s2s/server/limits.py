@@ -1,6 +1,5 @@
 """What a shared server allows. An environment variable sets each limit: S2S_ and its name in capitals."""
 
-import os
 from dataclasses import dataclass, field, fields
 
 from s2s.config.settings import SPECS, Settings
@@ -9,15 +8,8 @@ from s2s.errors import Refusal
 from s2s.runs import estimate
 from s2s.workers import machine
 
-MOST_WORKERS = 8
 USUAL_BEAM = 4
 STEPS_FOR_A_SEQUENCE = 5  # decoding one sequence may take as long as this many of the longest steps
-
-
-def _workers() -> int:
-    """A machine's memory is shared with other programs, while a container's is all the lab's."""
-    affordable = min(machine.megabytes() / 1500 - 2, (machine.container_megabytes() - 1200) / 1400)
-    return max(1, min(machine.cores(), int(affordable), MOST_WORKERS))
 
 
 def _job_megabytes() -> int:
@@ -26,7 +18,7 @@ def _job_megabytes() -> int:
 
 @dataclass(frozen=True)
 class Limits:
-    workers: int = field(default_factory=_workers)
+    workers: int = field(default_factory=machine.workers)
     worker_megabytes: int = 1050
     job_megabytes: int = field(default_factory=_job_megabytes)
     run_minutes: float = 360.0  # by the estimate, on one core
@@ -45,18 +37,8 @@ class Limits:
 
     @classmethod
     def from_environment(cls) -> Limits:
-        values = {}
-        for each in fields(cls):
-            if text := os.environ.get(name := f"S2S_{each.name.upper()}"):
-                try:
-                    values[each.name] = value = each.type(text)  # type: ignore[operator]
-                except ValueError:
-                    value = 0
-                if not value > 0:
-                    raise Refusal(
-                        f"{name} must be a {'whole ' * (each.type is int)}number above 0, not '{text}'."
-                    )
-        return cls(**values)
+        given = {each.name: machine.setting(each.name, each.type) for each in fields(cls)}
+        return cls(**{name: value for name, value in given.items() if value})
 
     def check_question(self, sequence_seconds: float, seconds: float, advice: str) -> None:
         """By the estimates for its longest sequence, which cannot be interrupted, and for the whole."""

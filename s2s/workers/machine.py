@@ -4,9 +4,13 @@ import contextlib
 import math
 import os
 from pathlib import Path
+from typing import Any
 
 import psutil
 
+from s2s.errors import Refusal
+
+MOST_WORKERS = 8
 CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _MEMORY_LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller: cgroup v2, and v1
 
@@ -23,6 +27,22 @@ def cores() -> int:
     if quota.exists() and (parts := quota.read_text().split())[0].isdigit():
         counts.append(math.ceil(int(parts[0]) / int(parts[1])))
     return min(counts)
+
+
+def setting(name: str, kind: Any) -> Any:
+    """The number in the variable S2S_NAME, if there is one."""
+    if not (text := os.environ.get(name := f"S2S_{name.upper()}")):
+        return None
+    with contextlib.suppress(ValueError):
+        if (value := kind(text)) > 0:
+            return value
+    raise Refusal(f"{name} must be a {'whole ' * (kind is int)}number above 0, not '{text}'.")
+
+
+def workers() -> int:
+    """How many may train. A machine's memory is shared with other programs; a container's is all ours."""
+    affordable = min(megabytes() / 1500 - 2, (container_megabytes() - 1200) / 1400)
+    return setting("workers", int) or max(1, min(cores(), int(affordable), MOST_WORKERS))
 
 
 def megabytes() -> float:

@@ -1,4 +1,4 @@
-"""The lab from Python: `train`, `load` and `compare`, and the objects that they return."""
+"""The lab from Python: `train` and `load`, and the object that they return."""
 
 import os
 import time
@@ -16,12 +16,12 @@ from s2s.data.insights import Answer
 from s2s.data.metrics import Score
 from s2s.data.sampling import COUNT, Sampling
 from s2s.errors import Refusal, Remark
-from s2s.experiments import comparison, evaluation, plots, pretrained, varying
+from s2s.experiments import evaluation, plots, pretrained
 from s2s.export import display
 from s2s.export import runs as exports
-from s2s.export.display import Comparison, Evaluated
+from s2s.export.display import Evaluated
 from s2s.runs import own_code, runfile, summary
-from s2s.runs.own_data import READING, PairsGiven, for_run, held_out_part, settle, splits_of
+from s2s.runs.own_data import PairsGiven, for_run, held_out_part, settle
 from s2s.runs.run import Run
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 # TensorFlow takes seconds to load, so the engine is imported only after the input has been checked.
 
 SLICE_SECONDS = 0.2
-MOST_SEEDS = 5
 Watcher = Callable[["Trained"], object]
 
 
@@ -94,7 +93,7 @@ class Trained:
         one = items is None or (len(items) > 0 and all(isinstance(item, Integral) for item in items))
         task, sampling = self.settings.task_spec, Sampling.asked_for(beam, temperature, top_k, top_p, seed)
         sources = [
-            task.parse(_typed(each))
+            task.parse(as_text(each))
             for each in ([inputs if items is None else items] if one else items or [])
         ]
         written = [answer.predicted for answer in self.answers(sources, beam, sampling)]
@@ -175,12 +174,9 @@ class Trained:
         if data is not None:
             self._data = for_run(run, data, validation, reading)
         examples = self._data or dataset.generate(run.settings)
-        from s2s.engine import trainer
-
-        # Each slice copies the weights, so a large model gets longer ones.
-        self.run, seconds = run, SLICE_SECONDS * max(1, run.parameters / 250_000)
+        self.run = run
         while not self.run.ending:
-            self.run = trainer.advance_for(self.run, examples, seconds)
+            self.run = next_slice(self.run, examples)
             if watch:
                 watch(self)
         if self.run.ending == "diverged":
@@ -206,6 +202,13 @@ class Trained:
         from s2s.engine import decoding
 
         return decoding.keras_model(self.run)
+
+
+def next_slice(run: Run, data: Dataset) -> Run:
+    """Each slice copies the weights, so a large model gets longer ones."""
+    from s2s.engine import trainer
+
+    return trainer.advance_for(run, data, SLICE_SECONDS * max(1, run.parameters / 250_000))
 
 
 def begin(settings: Settings, data: Dataset, seconds_spent: float = 0.0) -> Trained:
@@ -254,96 +257,10 @@ def load_with(name_or_path: str | os.PathLike[str], code: runfile.Given) -> Trai
     )
 
 
-def compare(
-    models: Any = None,
-    *,
-    model: Any = None,
-    runs: Any = None,
-    seeds: int = 1,
-    vary: str | None = None,
-    values: Any = None,
-    try_: Any = None,
-    data: PairsGiven | None = None,
-    validation: PairsGiven | None = None,
-    watch: Watcher | None = None,
-    **settings: Any,
-) -> Comparison:
-    """Train models side by side, or compare `runs` that exist. The names are the flags of `s2s compare`."""
-    asked = own_code.with_names({name: value for name, value in settings.items() if value is not None})
-    more = [own_code.register("model", each) for each in _several(model)]
-    if seeds not in range(1, MOST_SEEDS + 1):
-        raise Refusal(f"Seeds must be a whole number from 1 to {MOST_SEEDS}, not {seeds!r}.")
-    vary = None if vary is None else varying.SETTING.read(vary)
-    if _several(values) and not vary:
-        raise Refusal("--values needs --vary, to say which setting takes them.")
-    typed = None if try_ is None else _typed(try_)
-    if given := _several(runs):
-        code = {"model": more, "task": [asked.pop("task")] if own_code.is_own(asked.get("task")) else []}
-        if asked or _several(models) or data or validation or vary or seeds > 1:
-            raise Refusal("--runs compares runs as they are, so it takes no models, settings or data.")
-        trained = [each if isinstance(each, Trained) else load_with(str(each), code) for each in given]
-        comparison.check_existing([each.settings for each in trained])
-    else:
-        examples = None
-        if data is not None or validation is not None:
-            settled, examples = settle(with_reading := asked, data, validation)
-            asked = {n: v for n, v in asked.items() if n not in READING} | splits_of(settled)
-            asked["task"] = settled.task
-        names = [own_code.register("model", each) for each in _several(models, ",")]
-        if vary and not names and more and not any(map(own_code.is_own, more)):
-            names, more = more, []  # as in --model gpt --vary positions
-        usual = comparison.default_models(asked.get("task"), vary)[: max(0, comparison.MOST - len(more))]
-        facts = examples.facts if examples else None
-        planned = comparison.plan(
-            [*(names or usual), *more], asked, int(seeds), vary, _typed(_several(values)), facts
-        )
-        if typed is not None:
-            planned[0].task_spec.parse(typed)  # before the training, not after it
-        # Every model is built before any is trained, so that a mistake in the last costs no waiting.
-        cut = {settled.vocabulary_size: examples} if examples else {}
-        for size in {each.vocabulary_size for each in planned} - {*cut} if examples else ():
-            cut[size] = settle(with_reading | {"vocabulary_size": size}, data, validation)[1]
-        trained = [begin(each, cut.get(each.vocabulary_size) or dataset.generate(each)) for each in planned]
-        for each in trained:
-            each.train(watch=watch)
-    labels = [
-        each.run.name or f"{n}. {each.settings.model}" if isinstance(each, Trained) else str(each)
-        for n, each in enumerate(given, 1)
-    ]
-    return _compared(trained, labels, vary, typed)
-
-
-def _compared(models: list[Trained], labels: list[str], varied: str | None, typed: str | None) -> Comparison:
-    """With labels each run stands by itself, and without them one model's seeds are taken together."""
-    runs, tests = [model.run for model in models], []
-    if runs[0].settings.task_spec.longest_trained and not varied:
-        lengths = evaluation.nearby_lengths(run.settings for run in runs)
-        tests = [model.evaluate(lengths).groups for model in models]
-    if labels:
-        contenders = comparison.each_by_itself(runs, labels, tests)
-    else:
-        contenders = comparison.over_seeds([run.settings for run in runs], runs, tests)
-    answers = [] if typed is None else [model.predict(typed) for model in models]
-    return Comparison(models, contenders, varied, tests, typed, answers)
-
-
-def _several(given: Any, separator: str = "") -> list[Any]:
-    """From nothing, one thing, or a list of them."""
-    items = (
-        []
-        if given is None
-        else given
-        if isinstance(given, Iterable) and not isinstance(given, str)
-        else [given]
-    )
-    parts = (each.split(separator) if separator and isinstance(each, str) else [each] for each in items)
-    return [part for some in parts for part in some if part != ""]
-
-
 def _width(beam: object) -> int | None:
     return None if beam is None else SPECS["beam"].read(beam)
 
 
-def _typed(item: object) -> str:
+def as_text(item: object) -> str:
     several = isinstance(item, Iterable) and not isinstance(item, str | Mapping)
     return " ".join(map(str, item)) if several else str(item)  # type: ignore[call-overload]
