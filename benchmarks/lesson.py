@@ -1,6 +1,7 @@
 """Every claim of every unit on every seed, through the real server: `python -m benchmarks.lesson [UNIT…]`.
 
 `--course FOLDER` adds a teacher's own units. What each seed measured goes to standard error.
+A step that uses an earlier step's runs finds them trained, as it would in class.
 """
 
 import argparse
@@ -8,36 +9,30 @@ import asyncio
 import sys
 import time
 
-import psutil
-
-from benchmarks.report import all_of, finish, table, within
+from benchmarks.report import all_of, finish, seconds, table, within
 from benchmarks.server import Server
 from benchmarks.visitor import Screen, Visitor, lesson_step
 from s2s.experiments.lesson import SEEDS
 from s2s.server import course
 
 MOST_SECONDS = 15
-HEADING = ("Claim", "Seeds on which it holds", "Target", "Most processor time", "Target", "Longest wait")
-
-
-def processor_seconds(server):
-    """Of the server and its workers, those that have been replaced included."""
-    return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(server.process.pid), *server.workers()))
+HEADING = ("Claim", "Seeds on which it holds", "Target", "Most processor time", "Longest wait", "Target")
 
 
 async def row(server, visitor, step):
-    """The wait is judged by processor time, which bounds it on an idle machine and is fair on a busy one."""
+    """On an idle machine a step would wait no longer than it did here, nor than its processor time."""
     held, costs, waits = 0, [], []
     for seed in SEEDS:
-        started, spent = time.monotonic(), processor_seconds(server)
+        started, spent = time.monotonic(), server.processor_seconds()
         screen = await visitor.do(*lesson_step(step, seed))
         waits.append(time.monotonic() - started)
-        costs.append(processor_seconds(server) - spent)
+        costs.append(server.processor_seconds() - spent)
         held += step.claim in screen.text and not screen.error
         said = screen.error or Screen(visitor.views["lesson.result"].partition("</div>")[0]).text
         print(f"{step.key}, seed {seed}: {said}", file=sys.stderr)
-    cost = within(max(costs), MOST_SECONDS)
-    return f"{step.number}. {step.claim}", *all_of(held, len(SEEDS)), *cost, f"{max(waits):.1f} s"
+    _, target = within(max(map(min, costs, waits)), MOST_SECONDS)
+    times = seconds(max(costs)), seconds(max(waits))
+    return f"{step.number}. {step.claim}", *all_of(held, len(SEEDS)), *times, target
 
 
 async def walk(server, units):

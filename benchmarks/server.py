@@ -62,7 +62,7 @@ class Server:
 
     def processor_seconds(self):
         """Of the server and its workers. Unlike a wait, it does not grow when the machine is busy."""
-        return sum(sum(each.cpu_times()[:2]) for each in (psutil.Process(self.process.pid), *self.workers()))
+        return sum(sum(each.cpu_times()[:4]) for each in (psutil.Process(self.process.pid), *self.workers()))
 
     def web_seconds(self):
         return sum(psutil.Process(self.process.pid).cpu_times()[:2])

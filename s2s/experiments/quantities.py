@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from s2s.config.settings import SAMPLING, Settings, Spec
+from s2s.data import overlap
 from s2s.data.insights import Answer
 from s2s.data.internals import Attention, Head
 from s2s.data.metrics import Score, percent, perplexity
@@ -110,6 +111,18 @@ def _bleu_of_group(place: int) -> Callable[[Subject], Awaitable[float]]:
     return read
 
 
+async def _bleu_of_input(subject: Subject) -> float:
+    (answer,) = await subject.look("answer", (subject.source,))
+    if not (answer.marked and answer.marked.overlap):
+        raise Refusal("The step's input has no true translation to score against.")
+    return overlap.scores([answer.marked.overlap])["bleu"]
+
+
+async def _answer_length(subject: Subject) -> float:
+    (answer,) = await subject.look("answer", (subject.source,))
+    return len(subject.run.task.target_tokens(answer.predicted))
+
+
 async def _attentions(subject: Subject, kind: str) -> dict[int, Attention]:
     opened = await subject.look("heads", subject.source, ())
     if not (found := {n: each for n, each in enumerate(opened.attentions) if each.kind == kind}):
@@ -168,6 +181,8 @@ QUANTITIES = {
     "bleu": Quantity(_scored("bleu"), _TENTHS, SENTENCES),
     "bleu_of_shortest": Quantity(_bleu_of_group(0), _TENTHS, SENTENCES),
     "bleu_of_longest": Quantity(_bleu_of_group(-1), _TENTHS, SENTENCES),
+    "bleu_of_input": Quantity(_bleu_of_input, _TENTHS, SENTENCES),
+    "answer_length": Quantity(_answer_length, _WHOLE),
     "held_out": Quantity(lambda s: _final(s).count, _WHOLE),
     "parameters": Quantity(lambda s: s.run.parameters, _WHOLE),
     "steps": Quantity(lambda s: s.run.step, _WHOLE),

@@ -1,4 +1,4 @@
-"""The course's units, and reading one from its TOML file: see docs/units/format.md."""
+"""The course's units, and reading one from its TOML file: see docs/course-folder.md."""
 
 import re
 from collections.abc import Collection, Mapping

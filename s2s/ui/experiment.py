@@ -55,7 +55,7 @@ def start(visit: Visit, step: Step, seed: int) -> list[Entry]:
         visit.lab.limits.check_run(settings)
     title = visit.lab.course.units[step.unit].title
     return [
-        visit.lab.share(visit.visitor, f"{title} {step.number}: {name}, seed {seed}", settings)
+        visit.lab.share(visit.visitor, f"{title} {step.number}: {name}, seed {settings.seed}", settings)
         for name, settings in zip(step.runs, step.settings(seed), strict=True)
     ]
 
