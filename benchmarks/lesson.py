@@ -30,7 +30,7 @@ async def row(server, visitor, step):
         held += step.claim in screen.text and not screen.error
         said = screen.error or Screen(visitor.views["lesson.result"].partition("</div>")[0]).text
         print(f"{step.key}, seed {seed}: {said}", file=sys.stderr)
-    _, target = within(max(map(min, costs, waits)), MOST_SECONDS)
+    _, target = within(max(map(min, costs, waits, strict=True)), MOST_SECONDS)
     times = seconds(max(costs)), seconds(max(waits))
     return f"{step.number}. {step.claim}", *all_of(held, len(SEEDS)), *times, target
 
