@@ -1,24 +1,29 @@
-"""Many optimiser steps in one compiled call. It knows no architecture.
+"""Many optimiser steps in one compiled call or, for a long run, each on two cores. It knows no architecture.
 
 Weights travel as one flat vector, so clipping and AdamW are a few operations whatever the model. Everything
 that is only a number (rates, counts, seeds) is an argument, so changing it compiles nothing.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from s2s.engine.network import Network
+from s2s.engine.spare_core import SpareCore
+from s2s.engine.traced import Traced
 from s2s.runs.run import Tally
 
 BLOCK = 128  # the most steps in one call
 FEW_SYMBOLS = 256
 BETA1, EPSILON = 0.9, 1e-7  # as in Keras
+OTHER_HALF = 2**31  # beyond any step
+_COUNT, _SEED = tf.TensorSpec([], tf.int32), tf.TensorSpec([2], tf.int64)
+_SPARE_CORE = SpareCore()
 
 
 class Shape(NamedTuple):
@@ -29,6 +34,7 @@ class Shape(NamedTuple):
     smoothed: bool
     clipped: bool
     own_feed: bool  # the decoder is fed some or all of its own predictions
+    halved: bool = False  # each half of a batch gives its own gradient, so that two cores can share a step
 
 
 class Block(NamedTuple):
@@ -55,72 +61,130 @@ def xla_available() -> bool:
 
 
 @lru_cache(maxsize=64)
-def compiled_steps(network: Network, shape: Shape) -> Any:
-    function = _trace(network, shape)
-    # A call of no steps makes XLA compile now, so that compiling is never counted as training.
-    nothing = tf.nest.map_structure(lambda spec: np.zeros(spec.shape, spec.dtype.name), function.specs)
-    with ThreadPoolExecutor(1) as thread:
-        compiling = thread.submit(function, *nothing)
-        network.warm_up()  # the compiler leaves Python free, and the first point needs the decoder too
-        compiling.result()
-    return function
-
-
-def _trace(network: Network, shape: Shape) -> Any:
+def compiled_steps(network: Network, shape: Shape) -> Callable[..., Any]:
     """(flat weights, Adam's two moments, block) to the first three after the block, and `tally`'s three."""
-    tokens = shape.batch * shape.target
+    steps, functions = (_in_halves if shape.halved else _in_one_call)(network, shape)
+    # A call on zeros makes XLA compile now, so that compiling is never counted as training.
+    with ThreadPoolExecutor(1) as thread:
+        compiling = [thread.submit(each, *tf.nest.map_structure(_zeros, each.specs)) for each in functions]
+        network.warm_up()  # the compiler leaves Python free, and the first point needs the decoder too
+        for each in compiling:
+            each.result()
+    return steps
 
-    def gradient(flat: tf.Tensor, block: Block, n: tf.Tensor, smoothing: tf.Tensor) -> Any:
-        source, fed, target, shares = (tf.gather(rows, n) for rows in block[:4])
-        parts = tf.split(flat, network.counts)
-        weights = [tf.reshape(part, s) for part, s in zip(parts, network.shapes.values(), strict=True)]
-        with network.using(weights, _step_seed(block.seed, n)):
-            logits = network.passes.unroll(source, fed, shape.padded, shape.own_feed)  # (B, T, V)
 
-        # A few symbols get a row each, (V, B x T), so that sums over them run along long rows.
-        symbols = logits.shape[-1]
-        axis, turned = (0, tf.transpose) if symbols <= FEW_SYMBOLS else (1, tf.identity)
-        scores = turned(tf.reshape(logits, (tokens, symbols)))
-        scores -= tf.reduce_max(scores, axis, keepdims=True)
-        odds, truth = tf.exp(scores), tf.one_hot(target, symbols, axis=axis)
-        total, true_score = tf.reduce_sum(odds, axis), tf.reduce_sum(scores * truth, axis)
-        wanted = truth + smoothing * (1 / symbols - truth) if shape.smoothed else truth
-        # Of the mean cross-entropy.
-        d_scores = (odds / tf.expand_dims(total, axis) - wanted) * tf.expand_dims(shares, axis)
-        d_logits = tf.reshape(turned(d_scores), (*fed.shape, symbols))
-        gradients = tf.gradients(logits, weights, d_logits, unconnected_gradients="zero")
-        return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), (true_score, total)
+def _zeros(spec: tf.TensorSpec) -> np.ndarray:
+    return np.zeros(spec.shape, spec.dtype.name)
 
+
+def _gradient(
+    network: Network,
+    shape: Shape,
+    flat: tf.Tensor,
+    batch: Sequence[tf.Tensor],
+    smoothing: tf.Tensor,
+    seed: tf.Tensor,
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Of the weights, with the two numbers for each token that `tally` takes."""
+    source, fed, target, shares = batch
+    parts = tf.split(flat, network.counts)
+    weights = [tf.reshape(part, s) for part, s in zip(parts, network.shapes.values(), strict=True)]
+    with network.using(weights, seed):
+        logits = network.passes.unroll(source, fed, shape.padded, shape.own_feed)  # (B, T, V)
+
+    # A few symbols get a row each, (V, B x T), so that sums over them run along long rows.
+    symbols = logits.shape[-1]
+    axis, turned = (0, tf.transpose) if symbols <= FEW_SYMBOLS else (1, tf.identity)
+    scores = turned(tf.reshape(logits, (-1, symbols)))
+    scores -= tf.reduce_max(scores, axis, keepdims=True)
+    odds, truth = tf.exp(scores), tf.one_hot(target, symbols, axis=axis)
+    total, true_score = tf.reduce_sum(odds, axis), tf.reduce_sum(scores * truth, axis)
+    wanted = truth + smoothing * (1 / symbols - truth) if shape.smoothed else truth
+    # Of the mean cross-entropy.
+    d_scores = (odds / tf.expand_dims(total, axis) - wanted) * tf.expand_dims(shares, axis)
+    d_logits = tf.reshape(turned(d_scores), (*fed.shape, symbols))
+    gradients = tf.gradients(logits, weights, d_logits, unconnected_gradients="zero")
+    return tf.concat([tf.reshape(g, [-1]) for g in gradients], 0), true_score, total
+
+
+def _updated(shape: Shape, state: Sequence[tf.Tensor], g: tf.Tensor, numbers: tf.Tensor) -> Any:
+    """The weights and the moments after a step of AdamW, and the gradient's squared norm."""
+    (flat, mean, square), (rate, decay, beta2, largest_norm, _) = state, tf.unstack(numbers)
+    squared_norm = tf.reduce_sum(g * g)
+    if shape.clipped:
+        g *= tf.minimum(1.0, largest_norm * tf.math.rsqrt(squared_norm))
+    mean += (g - mean) * (1 - BETA1)
+    square += (g * g - square) * (1 - beta2)
+    flat = flat * (1 - decay) - rate * mean / (tf.sqrt(square) + EPSILON)
+    return (flat, mean, square), squared_norm
+
+
+def _batch_specs(shape: Shape, rows: int, *steps: int) -> list[tf.TensorSpec]:
+    return [
+        tf.TensorSpec([*steps, rows, shape.source], tf.int32),
+        tf.TensorSpec([*steps, rows, shape.target], tf.int32),
+        tf.TensorSpec([*steps, rows * shape.target], tf.int32),
+        tf.TensorSpec([*steps, rows * shape.target]),
+    ]
+
+
+def _in_one_call(network: Network, shape: Shape) -> tuple[Callable[..., Any], list[Traced]]:
     def steps(flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, block: Block) -> Any:
-        def step(n: tf.Tensor, flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, logs: Any) -> Any:
-            rate, decay, beta2, largest_norm, smoothing = tf.unstack(tf.gather(block.numbers, n))
-            g, seen = gradient(flat, block, n, smoothing)
-            squared_norm = tf.reduce_sum(g * g)
-            if shape.clipped:
-                g *= tf.minimum(1.0, largest_norm * tf.math.rsqrt(squared_norm))
-            mean += (g - mean) * (1 - BETA1)
-            square += (g * g - square) * (1 - beta2)
-            flat = flat * (1 - decay) - rate * mean / (tf.sqrt(square) + EPSILON)
-            logs = [log.write(n, row) for log, row in zip(logs, (*seen, squared_norm), strict=True)]
-            return n + 1, flat, mean, square, logs
+        def step(n: tf.Tensor, state: Any, logs: Any) -> Any:
+            *batch, numbers = (tf.gather(rows, n) for rows in block[:5])
+            g, *seen = _gradient(network, shape, state[0], batch, numbers[-1], _step_seed(block.seed, n))
+            state, squared_norm = _updated(shape, state, g, numbers)
+            return (
+                n + 1,
+                state,
+                [log.write(n, row) for log, row in zip(logs, (*seen, squared_norm), strict=True)],
+            )
 
-        logs = [tf.TensorArray(tf.float32, BLOCK, element_shape=row) for row in ([tokens], [tokens], [])]
-        _, *state, logs = tf.while_loop(
-            lambda n, *_: n < block.count, step, (0, flat, mean, square, logs), parallel_iterations=1
+        tokens = [shape.batch * shape.target]
+        logs = [tf.TensorArray(tf.float32, BLOCK, element_shape=row) for row in (tokens, tokens, [])]
+        _, state, logs = tf.while_loop(
+            lambda n, *_: n < block.count, step, (0, (flat, mean, square), logs), parallel_iterations=1
         )
         return *state, *(log.stack() for log in logs)
 
     flat = tf.TensorSpec([sum(network.counts)])
-    specs = Block(
-        source=tf.TensorSpec([BLOCK, shape.batch, shape.source], tf.int32),
-        fed=tf.TensorSpec([BLOCK, shape.batch, shape.target], tf.int32),
-        target=tf.TensorSpec([BLOCK, tokens], tf.int32),
-        shares=tf.TensorSpec([BLOCK, tokens]),
-        numbers=tf.TensorSpec([BLOCK, 5]),
-        count=tf.TensorSpec([], tf.int32),
-        seed=tf.TensorSpec([2], tf.int64),
+    specs = Block._make([*_batch_specs(shape, shape.batch, BLOCK), tf.TensorSpec([BLOCK, 5]), _COUNT, _SEED])
+    function = network.traced(steps, flat, flat, flat, specs, compiled=xla_available())
+    return function, [function]
+
+
+def _in_halves(network: Network, shape: Shape) -> tuple[Callable[..., Any], list[Traced]]:
+    """A batch is cut and summed one way only, so the weights never depend on whether a core was spare."""
+
+    def of_half(flat: tf.Tensor, batch: Any, numbers: tf.Tensor, seed: tf.Tensor, n: tf.Tensor) -> Any:
+        return _gradient(network, shape, flat, batch, numbers[-1], _step_seed(seed, n))
+
+    def of_both(state: Any, first: tf.Tensor, second: tf.Tensor, numbers: tf.Tensor) -> Any:
+        return _updated(shape, state, first + second, numbers)
+
+    flat, row, half = (
+        tf.TensorSpec([sum(network.counts)]),
+        tf.TensorSpec([5]),
+        _batch_specs(shape, shape.batch // 2),
     )
-    return network.traced(steps, flat, flat, flat, specs, compiled=xla_available())
+    gradient = network.traced(of_half, flat, half, row, _SEED, _COUNT, compiled=xla_available())
+    update = network.traced(of_both, (flat,) * 3, flat, flat, row, compiled=xla_available())
+
+    def steps(flat: Any, mean: Any, square: Any, block: Block) -> Any:
+        state, logs = [*map(tf.convert_to_tensor, (flat, mean, square))], []
+        for n, numbers in enumerate(block.numbers[: block.count]):
+            halves = zip(*(np.split(rows[n], 2) for rows in block[:4]), strict=True)
+            seeds = block.seed, block.seed + np.array([0, OTHER_HALF])  # so that dropout differs
+            jobs = (
+                partial(gradient, state[0], batch, numbers, seed, np.int32(n))
+                for batch, seed in zip(halves, seeds, strict=True)
+            )
+            (first, second), true_scores, totals = zip(*_SPARE_CORE.both(*jobs), strict=True)
+            state, squared_norm = update(state, first, second, numbers)
+            logs.append((np.concatenate(true_scores), np.concatenate(totals), squared_norm.numpy()))
+        return *state, *map(np.array, zip(*logs, strict=True))
+
+    return steps, [gradient, update]
 
 
 @np.errstate(all="ignore")  # a run that diverges is ended with a message of its own

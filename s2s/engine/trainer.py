@@ -19,7 +19,7 @@ from s2s.engine.passes import OWN
 from s2s.engine.steps import BETA1, BLOCK, Block, Shape, compiled_steps, tally
 from s2s.errors import Refusal
 from s2s.runs import plan
-from s2s.runs.estimate import run_seconds
+from s2s.runs.estimate import in_halves, run_seconds
 from s2s.runs.run import Arrays, Run, Segment, steps_per_epoch
 
 WORTH_A_WIDTH = 4  # seconds of training for each width, beyond which less padding repays more compiling
@@ -44,13 +44,23 @@ class Feed:
         self.batches = plan.Batches(
             lengths, settings.batch_size, settings.seed, quantiles if by_length else (1.0,)
         )
+        self.halved = in_halves(settings, data.facts)
         # A language model's tokens must weigh the same in every batch, or it would learn to end lines early.
         self.usual_tokens = language_model and settings.batch_size * self.targets.lengths.mean()
 
     def shape(self, widths: list[int]) -> Shape:
         smoothed, clipped = self.settings.label_smoothing > 0, self.settings.clip > 0
         own_feed = self.settings.own_share > 0
-        return Shape(self.settings.batch_size, widths[0], widths[1], self.padded, smoothed, clipped, own_feed)
+        return Shape(
+            self.settings.batch_size,
+            widths[0],
+            widths[1],
+            self.padded,
+            smoothed,
+            clipped,
+            own_feed,
+            self.halved,
+        )
 
     def block(self, run: Run, most: int) -> tuple[Shape, Block]:
         settings = self.settings
@@ -153,9 +163,10 @@ def take_steps(run: Run, data: Dataset, last: int) -> Run:
     while run.step < last:
         shape, block = feed.block(run, last - run.step)
         steps = compiled_steps(network, shape)
-        started = time.process_time()  # processor time, so that a crowded machine does not inflate it
+        started = time.process_time(), time.perf_counter()
         *state, true_scores, totals, squared_norms = steps(*state, block)
-        seconds += time.process_time() - started
+        # Processor time, so that a crowded machine does not inflate it, unless two cores were sooner.
+        seconds += min(time.process_time() - started[0], time.perf_counter() - started[1])
         sums = tally(sums, block, true_scores, totals, squared_norms)
         segment = run.segments[-1]
         run = replace(

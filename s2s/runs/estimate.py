@@ -8,6 +8,7 @@ from s2s.runs.plan import WATCHED_TOKENS, watching
 
 COMPILE_SECONDS = 2.0
 MANY_SYMBOLS = 200
+HALVED_BATCH, HALVED_SECONDS = 64, 0.005  # the least, below which handing over costs more than it gains
 
 
 def step_seconds(
@@ -42,12 +43,24 @@ def _transformer_step_seconds(settings: Settings, source: float, target: float, 
     return 5.8e-11 * products * max(settings.batch_size, 8) + 3e-9 * weights
 
 
+def _usual_tokens(settings: Settings, facts: Facts | None) -> tuple[float, float]:
+    source, target = facts.mean_tokens if facts else settings.task_spec.typical_tokens(settings.length)
+    padded = not settings.task_spec.same_length  # and closed by an end token
+    return (1.2 * source + 1, 1.2 * target + 1) if padded else (source, target)
+
+
+def in_halves(settings: Settings, facts: Facts) -> bool:
+    """Whether a step is worth sharing between two cores. This decides bits, so no clock has a say in it."""
+    large = settings.batch_size >= HALVED_BATCH and settings.batch_size % 2 == 0
+    return (
+        large and step_seconds(settings, *_usual_tokens(settings, facts), _symbols(facts)[1]) > HALVED_SECONDS
+    )
+
+
 def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
     """Training and scoring, without compiling. `facts` are needed for the user's own pairs."""
     count = facts.training_count if facts else settings.examples - settings.examples // HELD_OUT_SHARE
-    source, target = facts.mean_tokens if facts else settings.task_spec.typical_tokens(settings.length)
-    if not settings.task_spec.same_length:  # the end token, and padding
-        source, target = 1.2 * source + 1, 1.2 * target + 1
+    source, target = _usual_tokens(settings, facts)
     step = step_seconds(settings, source, target, _symbols(facts)[1])
     tokens, beam = watching(settings, facts) if facts else (WATCHED_TOKENS, settings.beam)
     scored = max(30, settings.epochs + 10) * min(1000, count / 4, tokens / target)

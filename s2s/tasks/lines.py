@@ -22,9 +22,8 @@ class Lines(OwnPairs):
     defaults = MappingProxyType(
         {
             "model": "recurrent-lm",
-            "hidden": 192,
-            "learning_rate": 0.01,
-            "dropout": 0.2,
+            "learning_rate": 0.02,
+            "dropout": 0.1,
             "weight_decay": 0.1,
         }
     )
