@@ -1,3 +1,4 @@
+import os
 import random
 
 import pytest
@@ -8,6 +9,8 @@ from s2s.config.catalogue import MODELS
 from s2s.data import dataset
 from s2s.runs import own_code
 from s2s.tasks import TASKS
+
+os.environ["S2S_TRAINING_NICENESS"] = "1"  # or the tests beside a server would starve its runs
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")

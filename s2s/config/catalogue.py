@@ -34,6 +34,7 @@ class Architecture:
     options: frozenset[str]  # which of the settings that only some models have
     defaults: Mapping[str, object] = field(default_factory=dict)
     by_task: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # these outrank a task's own
+    writes_from_state: bool = True  # else its state only steers, and may get no gradient once it is sure
     shares_layers: bool = False  # the layers that write are those that read the source
     decoder_only: bool = False  # the source and the output so far go through it as one sequence
     two_way: bool = False  # always reads the source in both directions
@@ -191,6 +192,7 @@ MODELS = {
             "s2s.models.location_attention:build",
             "The decoder moves a pointer along the source, and attends by position, not by content.",
             title="Location attention",
+            writes_from_state=False,
             link="attention",
             feed="truth",
             incremental=True,

@@ -40,7 +40,9 @@ def projected(run: Run, data: Dataset | None) -> tuple[Projection, ...]:
         FED: ("Output tokens", facts.target_vocabulary, task.target_tokens, data.targets if data else []),
     }
     weights = sorted(tables(run, Decoder(run)).items())
-    return tuple(_project(run.weights[name], *sides[side]) for side, name in weights)
+    return tuple(
+        _project(run.weights[name], *sides[side]) for side, name in weights if sides[side][1].symbols
+    )
 
 
 def _project(

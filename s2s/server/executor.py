@@ -13,8 +13,6 @@ from s2s.server.limits import Limits
 from s2s.server.scheduler import Job
 from s2s.workers.process import Died, Process
 
-TRAINING_NICENESS = 10
-
 
 class Done(NamedTuple):
     outcome: Any  # a `Refusal` if the job failed
@@ -37,7 +35,7 @@ class Executor(Protocol):
 
 class Local:
     def __init__(self, limits: Limits, trains: bool, environment: Mapping[str, str] = {}) -> None:
-        self.process, self._limits = Process(TRAINING_NICENESS * trains, environment), limits
+        self.process, self._limits = Process(limits.training_niceness * trains, environment), limits
         self._turn: watchdog.Turn | None = None
         self._ended, self._judging = threading.Event(), threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()

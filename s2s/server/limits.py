@@ -19,6 +19,7 @@ def _job_megabytes() -> int:
 @dataclass(frozen=True)
 class Limits:
     workers: int = field(default_factory=machine.workers)
+    training_niceness: int = 10
     worker_megabytes: int = 1050
     job_megabytes: int = field(default_factory=_job_megabytes)
     run_minutes: float = 360.0  # by the estimate, on one core

@@ -207,6 +207,9 @@ def test_a_pretrained_run_has_todays_settings_and_earns_its_score(name):
     assert model.settings == pretrained.settings_of(name)
     assert model.run.facts == model.data.facts and model.run.check
     held_out = model.data.sample()
+    if model.run.task.language_model:
+        assert model.evaluate().overall.loss == pytest.approx(model.score.loss, abs=0.002)
+        return
     right = [
         answer in truth
         for answer, truth in zip(model.predict(list(held_out)), held_out.values(), strict=True)

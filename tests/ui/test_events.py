@@ -16,6 +16,8 @@ import s2s
 from benchmarks.visitor import Visitor, choosing
 from s2s.experiments import pretrained
 from s2s.server import lab, visitors
+from s2s.server.classroom.address import Listening
+from s2s.server.classroom.key import TeacherKey
 from s2s.server.limits import Limits
 from s2s.ui import layout
 from s2s.ui.looks import LOOKS
@@ -45,7 +47,7 @@ def test_no_visitor_reaches_anothers_runs_or_files(server, words_file):
         assert "private.csv" in (await owner.do(choosing(task="pairs", epochs=1), "train")).status
         other.state, other.page = dict(owner.state), owner.page  # every id that the owner's page holds
         screen = await other.do()
-        assert "has not been trained" in screen.status and "private.csv" not in screen
+        assert "weights are still random" in screen.status and "private.csv" not in screen
         for event in ("train", "pairs.download", {"pairs.header": "no"}):
             assert "Upload or paste your pairs first" in (await other.do(event)).error
         assert "not among yours" in (await other.do({"runs.ask_to_delete": "1"})).error
@@ -155,7 +157,7 @@ def test_every_view_that_a_run_is_offered_is_drawn(server, name):
             assert not screen.error
             assert look.how_to_read in screen.text
             assert ('name="inspect.typed"' in screen) == look.takes_input
-        assert "Exact match by" in (await visitor.do(TESTING)).text
+        assert f"{pretrained.load(name).facts.headline.title} by" in (await visitor.do(TESTING)).text
 
     visiting(server, scenario)
 
@@ -201,7 +203,10 @@ def test_a_page_hears_that_its_code_worked_however_long_that_takes(tmp_path, mon
     monkeypatch.setattr(lab, "Pool", lambda *_: Mock(trouble=""))  # a code needs no worker
 
     async def scenario(served):
-        visitor, routes = Visitor("http://127.0.0.1"), layout.build(served).routes
+        visitor, routes = (
+            Visitor("http://127.0.0.1"),
+            layout.build(served, TeacherKey(""), Listening()).routes,
+        )
         visitor.http._transport = httpx.ASGITransport(Starlette(routes=routes))
         code = served.visitors.code_of("0" * 32)
         screen = await visitor.do({"tab": "runs", "runs.code": code}, "runs.redeem")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from s2s.config.catalogue import MODELS
 from s2s.data import dataset
+from s2s.data.metrics import percent
 from s2s.engine import inspection, trainer
 from s2s.engine.decoding import keras_model
 from s2s.experiments import pretrained
@@ -68,9 +69,9 @@ def test_a_run_replays_in_the_browser_with_no_request(tab):
     requests, stage = [], tab.body.locator(".stage")
     tab.page.on("request", lambda request: requests.append(request.url))
     data = dataset.generate(settings := resolve({}))
-    early = trainer.advance(trainer.begin(settings, data), data, 25)
+    early = trainer.advance(trainer.begin(settings, data), data, 75)
     check(drawn_at(tab, len(early.frames) - 1)[0], early)
-    expect(stage.locator(".legend b").first).to_have_text(f"{early.points[-1].val_exact_match:.1%}")
+    expect(stage.locator(".legend b").first).to_have_text(percent(early.points[-1].val_exact_match))
     tab.press("Teacher forcing")
     check(stage.evaluate(DRAWN)[0], early, forced=True)
     tab.press("Step")

@@ -116,7 +116,7 @@ LOOKS = {
         TRAINING,
         "How much of an output's gradient reaches each earlier step, as a multiple of its own step's.",
         gradients.through_time,
-        lambda entry: entry.settings.architecture.recurrent,
+        lambda entry: entry.settings.architecture.recurrent and entry.settings.architecture.writes_from_state,
         greedy=False,
     ),
     "clipping": Look(
