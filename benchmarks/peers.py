@@ -116,6 +116,13 @@ def in_the_lab(**settings):
     return time.perf_counter() - started, next((p.seconds for p in points if p.val_exact_match >= 0.99), None)
 
 
+def steps_and_loss(**settings):
+    import s2s
+
+    run = s2s.train(**settings).run
+    return run.training_seconds, run.points[-1].loss
+
+
 def addition_in_keras():
     """Seconds to 99% with the recipe of Keras's addition example: 50,000 distinct pairs, input reversed."""
     import keras

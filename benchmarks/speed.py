@@ -1,4 +1,4 @@
-"""Training speed beside the peers: `python -m benchmarks.speed [one_core two_cores classic addition]`."""
+"""Training speed beside the peers: `python -m benchmarks.speed [one_core two_cores shared classic addition]`."""
 
 import asyncio
 import multiprocessing
@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
 from benchmarks import peers
-from benchmarks.report import chosen, seconds, table
+from benchmarks.report import Target, chosen, finish, seconds, table
 from benchmarks.server import Server
 from benchmarks.visitor import Visitor
 
@@ -33,13 +33,14 @@ def process(library, cores):
 
 
 def steps(cores, shapes):
+    """`shapes` maps each to the least lead that is aimed for."""
     steady_rows, whole_rows = [], []
     with ExitStack() as stack:
         pools = {
             name: stack.enter_context(process(library, cores)) for name, (library, _) in CONTENDERS.items()
         }
-        for hidden, length in shapes:
-            count = 800 if hidden * length < 200 else 300 if hidden * length < 1000 else 50
+        for (hidden, length), least in shapes.items():
+            count = 800 if hidden * length < 200 else 200 if hidden * length < 1000 else 25
             # They take turns, so that a noisy moment falls on all of them alike.
             rounds = [
                 [
@@ -52,13 +53,13 @@ def steps(cores, shapes):
             compiling = [max(0, first - count * each) for first, each in zip(rounds[0], step, strict=True)]
             whole = [once + END_TO_END_STEPS * each for once, each in zip(compiling, step, strict=True)]
             shape = f"Hidden {hidden}, length {length}"
-            steady_rows.append(
-                (shape, *(f"{each * 1000:.2f}" for each in step), f"**{min(step[1:]) / step[0]:.1f}×**")
-            )
+            lead = min(step[1:]) / step[0]
+            times = (f"{each * 1000:.2f}" for each in step)
+            steady_rows.append((shape, *times, f"**{lead:.1f}×**", Target(f"{least:g}×", lead >= least)))
             cells = (f"{total:.1f} ({once:.1f})" for total, once in zip(whole, compiling, strict=True))
             whole_rows.append((shape, *cells, f"**{min(whole[1:]) / whole[0]:.1f}×**"))
     on = "one core" if cores == 1 else "two cores"
-    table((f"Milliseconds a step, {on}", *CONTENDERS, "Against the fastest"), steady_rows)
+    table((f"Milliseconds a step, {on}", *CONTENDERS, "Against the fastest", "Target"), steady_rows)
     table(
         (
             f"Seconds for {END_TO_END_STEPS:,} steps (of which compiling), {on}",
@@ -69,15 +70,27 @@ def steps(cores, shapes):
     )
 
 
-FIXED = [(16, 5), (128, 5), (128, 50)]
-
-
 def one_core():
-    steps(1, FIXED + [(random.randint(8, 256), random.randint(2, 50)) for _ in range(3)])
+    drawn = {(random.randint(8, 256), random.randint(2, 50)): 1.4 for _ in range(2)}
+    steps(1, {(16, 5): 6, (128, 5): 2, (128, 30): 1.5, (128, 50): 1.5} | drawn)
 
 
 def two_cores():
-    steps(2, FIXED)
+    steps(2, {(128, 30): 1.5, (128, 50): 1.5})
+
+
+def shared():
+    """One long run, in a process that may use one core and in one that may use two."""
+    settings = {"hidden": 256, "length": 20, "batch_size": 64, "examples": 4000, "epochs": 4}
+    found = []
+    for cores in (1, 2):
+        with process(LAB, cores) as pool:
+            found.append(pool.submit(peers.steps_and_loss, **settings).result())
+    (one, loss), (two, same) = found
+    gain, equal = Target("1.5×", one / two >= 1.5), Target("equal", loss == same)
+    row = (seconds(one), seconds(two), f"**{one / two:.1f}×**", gain, f"{loss!r}, {same!r}", equal)
+    heading = ("The steps on one core", "On two", "Sooner", "Target", "Last loss of each", "Target")
+    table(heading, [row])
 
 
 def alone(library, function, **arguments):
@@ -127,5 +140,6 @@ def addition():
 
 
 if __name__ == "__main__":
-    for part in chosen({each.__name__: each for each in (one_core, two_cores, classic, addition)}):
+    for part in chosen({each.__name__: each for each in (one_core, two_cores, shared, classic, addition)}):
         part()
+    finish()
