@@ -61,7 +61,7 @@ class Step:
     answer: int
     runs: Mapping[str, Settings]  # by name
     lengths: tuple[int, ...]
-    input: str  # empty for the last run's first held-out example
+    input: str  # empty for the last run's first held-out example, or a line's very beginning
     figures: tuple[str, ...]  # charts of every run, or Inspect's views of the last
     view: Mapping[str, str]  # where those views' controls start
     measurements: Mapping[str, Measurement]

@@ -37,7 +37,7 @@ LABELS = {
 class Asking:
     visit: Visit
     entry: Entry
-    input: str = ""  # in place of what was typed in the Inspect tab
+    input: str | None = None  # a parsed source, in place of what was typed in the Inspect tab
     scope: str = "inspect"  # under which the state keeps the options
     presets: Mapping[str, str] = field(default_factory=dict)  # options, until the visitor chooses others
     controls: dict[str, Markup] = field(default_factory=dict)
@@ -48,10 +48,12 @@ class Asking:
         return trained(self.entry)
 
     def typed(self) -> str:
-        typed = self.input or self.visit.mapping(TYPED).get(self.entry.settings.task, "")
+        typed = self.visit.mapping(TYPED).get(self.entry.settings.task, "")
         return typed.strip() or self.entry.input_for("")
 
     def source(self) -> str:
+        if self.input is not None:
+            return self.input
         return self.entry.settings.task_spec.parse_all(self.typed())[0]
 
     def key(self, name: str) -> str:

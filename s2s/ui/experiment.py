@@ -67,7 +67,9 @@ async def outcome(visit: Visit, step: Step, entries: Sequence[Entry], guess: str
     if failed := next((entry for entry in entries if not (entry.run and entry.run.score)), None):
         raise Refusal(f"The experiment did not finish: run it again. {failed.note}")
     last = trained(entries[-1])
-    source = last.settings.task_spec.parse_all(step.input)[0] if step.input else last.examples[0][0]
+    task = last.settings.task_spec
+    usual = "" if task.language_model else last.examples[0][0]  # a whole line would leave nothing to write
+    source = task.parse_all(step.input)[0] if step.input else usual
     subjects = [Subject(visit, entry, source, step.lengths) for entry in entries]
     measured, figures = await asyncio.gather(
         step.measure(dict(zip(step.runs, subjects, strict=True))),
