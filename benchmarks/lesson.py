@@ -20,7 +20,6 @@ HEADING = ("Claim", "Seeds on which it holds", "Target", "Most processor time", 
 
 
 async def row(server, visitor, step):
-    """On an idle machine a step would wait no longer than it did here, nor than its processor time."""
     held, costs, waits = 0, [], []
     for seed in SEEDS:
         started, spent = time.monotonic(), server.processor_seconds()
@@ -30,9 +29,12 @@ async def row(server, visitor, step):
         held += step.claim in screen.text and not screen.error
         said = screen.error or Screen(visitor.views["lesson.result"].partition("</div>")[0]).text
         print(f"{step.key}, seed {seed}: {said}", file=sys.stderr)
-    _, target = within(max(map(min, costs, waits, strict=True)), MOST_SECONDS)
-    times = seconds(max(costs)), seconds(max(waits))
-    return f"{step.number}. {step.claim}", *all_of(held, len(SEEDS)), *times, target
+    return (
+        f"{step.number}. {step.claim}",
+        *all_of(held, len(SEEDS)),
+        seconds(max(costs)),
+        *within(max(waits), MOST_SECONDS),
+    )
 
 
 async def walk(server, units):

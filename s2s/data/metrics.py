@@ -109,7 +109,8 @@ def _student(freedom: int) -> float:
     return {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}.get(freedom, expansion)
 
 
-def score(rows: Sequence[Marked]) -> Score:
+def score(rows: Sequence[Marked], bootstrap: bool = True) -> Score:
+    """A point of a curve can do without the slow intervals of BLEU and chrF."""
     hits = np.array([sum(row.hits) for row in rows])
     tokens = np.array([len(row.hits) for row in rows])
     exact, accuracy = float(np.mean(hits == tokens)), float(hits.sum() / tokens.sum())
@@ -123,7 +124,7 @@ def score(rows: Sequence[Marked]) -> Score:
         token_accuracy=accuracy,
         token_accuracy_interval=wilson(accuracy, min(max(trials, len(rows)), int(tokens.sum()))),
         character_error_rate=sum(row.edits for row in rows) / sum(row.characters for row in rows),
-        **overlap.scores([row.overlap for row in rows if row.overlap]),
+        **overlap.scores([row.overlap for row in rows if row.overlap], bootstrap),
         **_losses([row.losses for row in rows if row.losses]),
     )
 

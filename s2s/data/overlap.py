@@ -38,17 +38,17 @@ def count(answer: str, truths: Sequence[str], tokeniser: Tokeniser) -> Overlap:
     return Overlap(bleu, chrf, len(truths), tokeniser)
 
 
-def scores(rows: Sequence[Overlap]) -> dict[str, Any]:
+def scores(rows: Sequence[Overlap], intervals: bool = True) -> dict[str, Any]:
     """The fields of a `Score`; none for no rows."""
     found: dict[str, Any] = {}
     if rows:
         for name in ("bleu", "chrf"):
-            found[name], found[f"{name}_interval"] = _scored(name, rows)
+            found[name], found[f"{name}_interval"] = _scored(name, rows, intervals)
         found["signature"] = _signatures(rows[0].tokeniser, {row.references for row in rows})
     return found
 
 
-def _scored(name: str, rows: Sequence[Overlap]) -> tuple[float, tuple[float, float]]:
+def _scored(name: str, rows: Sequence[Overlap], interval: bool) -> tuple[float, tuple[float, float] | None]:
     """`bleu` or `chrf` from 0 to 100, and the middle 95% of its values on resampled sentences."""
     counts = np.array(sorted(getattr(row, name) for row in rows), float)  # so that their order has no say
     rng = np.random.default_rng(0)
@@ -57,6 +57,8 @@ def _scored(name: str, rows: Sequence[Overlap]) -> tuple[float, tuple[float, flo
         return min(100.0, _metric(name)._compute_score_from_stats((times @ counts).tolist()).score)
 
     value, n = of(np.ones(len(rows))), len(rows)
+    if not interval:
+        return value, None
     draws = [of(np.bincount(rng.integers(n, size=n), minlength=n)) for _ in range(RESAMPLES)]
     low, high = np.quantile(draws, (0.025, 0.975)).tolist()
     return value, (min(low, value), max(high, value))

@@ -44,7 +44,7 @@ def record(run: Run, data: Dataset, started: float) -> Run:
     if (beam := plan.watching(run.settings, run.facts)[1]) > 1:
         rows = scorer.score(decoder, beam)
     run = _with_frame(run, data, decoder, [rows[row] for row in fixed])
-    score = metrics.score(rows)
+    score = metrics.score(rows, bootstrap=False)
     sums = Tally(*run.tally)
     point = Point(
         step=run.step,
