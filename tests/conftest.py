@@ -19,6 +19,7 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("S2S_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # an earlier test's command sets it for its whole process
 
 
 @pytest.fixture

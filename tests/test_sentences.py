@@ -194,9 +194,8 @@ def test_the_shortest_form_gives_the_settings_again_on_the_same_pairs(given):
     assert defaults.resolve(defaults.shortest_form(settings), data.facts) == settings
 
 
-def test_a_comparison_of_vocabulary_sizes_cuts_the_text_anew_for_each(monkeypatch):
-    monkeypatch.setattr(s2s.Trained, "train", lambda self, watch: self)
-    given = {"data": corpus(), "hidden": 4, "layers": 1}
+def test_a_comparison_of_vocabulary_sizes_cuts_the_text_anew_for_each():
+    given = {"data": corpus(), "hidden": 4, "epochs": 1, "beam": 1}
     result = s2s.compare("repeat-vector", vary="vocabulary_size", values=[60, 90], **given)
     assert [len(model.run.facts.target_vocabulary.symbols) for model in result.models] == [60, 90]
 

@@ -404,7 +404,8 @@ def main():
     if LANGUAGE_MODEL:
         if asked.sample:
             rng = np.random.default_rng()
-            return print(*(draw_line(model, vocabulary, rng) for _ in range(asked.sample)), sep="\n")
+            print(*(draw_line(model, vocabulary, rng) for _ in range(asked.sample)), sep="\n")
+            return status
     if sys.stdin.isatty():
         print("Type one input a line.", file=sys.stderr)
     for number, line in enumerate(sys.stdin, 1):

@@ -66,7 +66,7 @@ def _player(films: Sequence[Film], instead: object) -> Markup:
         feeds = tag("div.feeds", _feed("Free running", "free"), _feed("Teacher forcing", "forced"))
     answer = row(
         play("Read the line" if films[0].run.task.language_model else "Write the answer", "answer"),
-        play("Step", "step", aria_label="Write the next token"),
+        play("Step", "step", data_tip="Write the next token"),
         feeds,
     )
     return tag("div.player", answer, tag("div.timeline", timeline, tag("output")))

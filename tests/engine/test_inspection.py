@@ -66,7 +66,10 @@ def test_attention_rows_sum_to_one_and_the_last_replayed_map_is_the_live_one(nam
     run = run_of(name)
     attention = inspection.inside(run, None, SOURCE).attention
     assert attention.shape[2:] == (7, 7)
-    np.testing.assert_allclose(attention.sum(-1), 1, atol=1e-5)
+    if run.settings.architecture.decoder_only:  # the rest of each row is on the output so far
+        assert attention.min() >= 0 and attention.sum(-1).max() <= 1 + 1e-5
+    else:
+        np.testing.assert_allclose(attention.sum(-1), 1, atol=1e-5)
     live = inspection.inside(run, None, run.examples[0][0]).attention[-1].mean(0)
     np.testing.assert_allclose(frame_map(run, run.frames[-1]).values, live, atol=0.003)
 

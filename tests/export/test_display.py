@@ -44,7 +44,7 @@ def test_python_and_the_command_compare_alike(capsys):
     ("given", "why"),
     [
         ({"seeds": 0}, "from 1 to 5"),
-        ({"vary": "colour"}, "hidden or length"),
+        ({"vary": "colour"}, "must be one of .*hidden.*, not 'colour'"),
         ({"values": [1, 2]}, "needs --vary"),
         ({"models": "attention"}, "not 1"),
         ({"runs": ["reverse/one-way"] * 2, "hidden": 8}, "as they are"),

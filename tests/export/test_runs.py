@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -164,7 +165,8 @@ def test_the_script_reads_and_refuses_lines_as_the_lab_does(tried, monkeypatch, 
     logic = tried[0]["logic"].save(tried[1]["logic"].with_suffix(".safetensors"))
     for job, run, typed in (("loose", pretrained.DEFAULT, LOOSE), ("no operator", logic, "74 27")):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
-        assert tried[2][job] == [main(["predict", str(run)]), *capsys.readouterr()]
+        status, (answers, said) = main(["predict", str(run)]), capsys.readouterr()
+        assert tried[2][job] == [status, answers, re.sub(".*cut off at the cap.*\n", "", said)]
     assert "read as blanks: Ω" in tried[2]["characters"][2].replace("␣ ", "")
     for job, why in (("no weights", "none.npz"), ("other weights", "do not fit")):
         status, _, said = tried[2][job]
