@@ -1,4 +1,4 @@
-"""Training speed beside the peers: `python -m benchmarks.speed [one_core two_cores shared classic addition]`."""
+"""Speed beside the peers: `python -m benchmarks.speed [one_core two_cores shared classic addition]`."""
 
 import asyncio
 import multiprocessing

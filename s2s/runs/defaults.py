@@ -106,7 +106,8 @@ def shortest_form(settings: Settings, facts: Facts | None = None) -> dict[str, A
             for name in (*(() if facts else fitted.NAMES), *settings.task_spec.options)
             if applies(name, vars(settings))
         }
-    for name, value in settings.applied().items():
+    # The structure comes first, since other defaults follow it.
+    for name, value in sorted(settings.applied().items(), key=lambda item: not SPECS[item[0]].structural):
         if getattr(resolve(short, facts), name) != value:
             short[name] = value
     while differing := {

@@ -122,3 +122,7 @@ def test_a_link_may_name_your_own_pairs():
         {},
         [],
     )
+
+
+def test_the_shortest_form_leaves_out_a_default_that_follows_the_cell():
+    assert shortest_form(resolve({"cell": "rnn"})).keys() == {"task", "model", "cell"}

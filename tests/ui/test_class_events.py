@@ -15,6 +15,7 @@ import gradio as gr
 import s2s
 from benchmarks.teacher import InClass, Teacher, key_of
 from benchmarks.visitor import choosing
+from s2s.data.metrics import percent
 from s2s.runs import runfile
 from s2s.server.classroom.address import Listening
 from s2s.ui.classroom import teacher as teachers_page
@@ -157,7 +158,7 @@ def test_a_challenge_is_scored_by_the_server_and_believes_no_file(server, tmp_pa
         board = await teacher.do({"tab": "challenge"})
         await bo.do({"class.panel": 1})
         for shown in (board, bo.strip):
-            assert row["nickname"] in shown and "Ana" not in shown and f"{shares[0]:.1%}" in shown
+            assert row["nickname"] in shown and "Ana" not in shown and percent(shares[0]) in shown
 
         # Two tabs at once cannot win a third attempt.
         for seed in (1, 2):
@@ -178,7 +179,7 @@ def test_a_challenge_is_scored_by_the_server_and_believes_no_file(server, tmp_pa
         await bo.do({"runs.epochs": "1"}, "runs.further")
         assert "trained on this server" in (await bo.do({"class.submit": [1, "1"]})).error
 
-        assert f"{shares[1]:.1%}" in await teacher.do("challenge.close")
+        assert percent(shares[1]) in await teacher.do("challenge.close")
         assert "closed" in (await bo.do({"class.submit": [1, "1"]})).error
 
     teaching(server, scenario, "Ana", "Bo")

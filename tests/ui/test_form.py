@@ -22,7 +22,7 @@ def test_the_form_follows_the_defaults_and_keeps_what_was_chosen(visit, server):
     tab.unfold()
     tab.slider("Hidden size").fill("256")
     expect(tab.field("Learning rate")).to_have_value(str(resolve({"hidden": 256}).learning_rate))
-    tab.pick("Model", "transformer")
+    tab.pick("Model", "Transformer")
     expect(tab.field("Heads")).to_be_visible()
     expect(tab.field("Cell")).to_be_hidden()
     expect(tab.slider("Hidden size")).to_have_value("256")
@@ -95,7 +95,7 @@ class Fidget:
 
     def change_model(self):
         self.chosen["model"] = self.rng.choice(["teacher-forced", "one-way", "repeat-vector"])
-        self.tab.pick("Model", self.chosen["model"])
+        self.tab.field("Model").select_option(self.chosen["model"])
 
     def change_task(self):
         task = self.rng.choice(["reverse", "copy", "sort"])
