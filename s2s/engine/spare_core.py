@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import tensorflow as tf
 
 LOOK_SECONDS = 0.3  # the system counts idle time in hundredths of a second
 ENOUGH_CORES = 1.6  # two threads that share two cores with a third get 1.33
@@ -20,7 +21,7 @@ class SpareCore:
         """Side by side or in turn, with the same results."""
         if not self._is_free():
             return first(), second()
-        other = self._thread.submit(second)
+        other = self._thread.submit(_on_the_other_device, second)
         return first(), other.result()
 
     def _is_free(self) -> bool:
@@ -33,3 +34,9 @@ class SpareCore:
     def _times() -> tuple[float, float]:
         """The clock, and the processor time that this process used or could have had."""
         return time.monotonic(), time.process_time() + psutil.cpu_times().idle
+
+
+def _on_the_other_device[T](job: Callable[[], T]) -> T:
+    """There is only one, if the user's own code had started TensorFlow."""
+    with tf.device(tf.config.list_logical_devices("CPU")[-1].name):
+        return job()

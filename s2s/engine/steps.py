@@ -63,14 +63,17 @@ def xla_available() -> bool:
 @lru_cache(maxsize=64)
 def compiled_steps(network: Network, shape: Shape) -> Callable[..., Any]:
     """(flat weights, Adam's two moments, block) to the first three after the block, and `tally`'s three."""
-    steps, functions = (_in_halves if shape.halved else _in_one_call)(network, shape)
-    # A call on zeros makes XLA compile now, so that compiling is never counted as training.
+    steps, compile_now = (_in_halves if shape.halved else _in_one_call)(network, shape)
     with ThreadPoolExecutor(1) as thread:
-        compiling = [thread.submit(each, *tf.nest.map_structure(_zeros, each.specs)) for each in functions]
+        compiling = thread.submit(compile_now)
         network.warm_up()  # the compiler leaves Python free, and the first point needs the decoder too
-        for each in compiling:
-            each.result()
+        compiling.result()
     return steps
+
+
+def _compile(function: Traced) -> None:
+    """A call on zeros makes XLA compile now, so that compiling is never counted as training."""
+    function(*tf.nest.map_structure(_zeros, function.specs))
 
 
 def _zeros(spec: tf.TensorSpec) -> np.ndarray:
@@ -128,7 +131,7 @@ def _batch_specs(shape: Shape, rows: int, *steps: int) -> list[tf.TensorSpec]:
     ]
 
 
-def _in_one_call(network: Network, shape: Shape) -> tuple[Callable[..., Any], list[Traced]]:
+def _in_one_call(network: Network, shape: Shape) -> tuple[Callable[..., Any], Callable[[], object]]:
     def steps(flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, block: Block) -> Any:
         def step(n: tf.Tensor, state: Any, logs: Any) -> Any:
             *batch, numbers = (tf.gather(rows, n) for rows in block[:5])
@@ -150,10 +153,10 @@ def _in_one_call(network: Network, shape: Shape) -> tuple[Callable[..., Any], li
     flat = tf.TensorSpec([sum(network.counts)])
     specs = Block._make([*_batch_specs(shape, shape.batch, BLOCK), tf.TensorSpec([BLOCK, 5]), _COUNT, _SEED])
     function = network.traced(steps, flat, flat, flat, specs, compiled=xla_available())
-    return function, [function]
+    return function, partial(_compile, function)
 
 
-def _in_halves(network: Network, shape: Shape) -> tuple[Callable[..., Any], list[Traced]]:
+def _in_halves(network: Network, shape: Shape) -> tuple[Callable[..., Any], Callable[[], object]]:
     """A batch is cut and summed one way only, so the weights never depend on whether a core was spare."""
 
     def of_half(flat: tf.Tensor, batch: Any, numbers: tf.Tensor, seed: tf.Tensor, n: tf.Tensor) -> Any:
@@ -184,7 +187,11 @@ def _in_halves(network: Network, shape: Shape) -> tuple[Callable[..., Any], list
             logs.append((np.concatenate(true_scores), np.concatenate(totals), squared_norm.numpy()))
         return *state, *map(np.array, zip(*logs, strict=True))
 
-    return steps, [gradient, update]
+    def compile_now() -> None:
+        _compile(update)
+        _SPARE_CORE.both(*[partial(_compile, gradient)] * 2)  # each device compiles for itself
+
+    return steps, compile_now
 
 
 @np.errstate(all="ignore")  # a run that diverges is ended with a message of its own
