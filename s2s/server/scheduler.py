@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from s2s.runs.estimate import COMPILE_SECONDS
 
 HEAD_START = 0.5  # seconds of credit for a newcomer, so that a first point comes before anyone's tenth
 PATIENCE = 1.5  # seconds after which a job is worth compiling for on a second worker
+NUDGE = 0.001  # seconds; less than any turn
 LONG_TURN = 1.5  # seconds; turns that are longer never fill every worker
 # With more visitors waiting than this for each trainer, a slice for everyone would leave everyone waiting to
 # the end. So it is first come, first served, until a visitor has had CROWD_SECONDS more than the others.
@@ -94,11 +95,12 @@ class Scheduler:
         order = self._order()
         return sorted((job for job in self.waiting if not job.quick), key=order) if self.crowded else []
 
-    def _order(self) -> Callable[[Job], tuple[bool, float, float]]:
+    def _order(self, cold: Container[Job] = ()) -> Callable[[Job], tuple[bool, float, float]]:
         used, level = self._used, self._clock + CROWD_SECONDS
         if self.crowded:
             return lambda job: (not job.quick, max(used.get(job.visitor, 0), level), job.asked)
-        return lambda job: (not job.quick, used.get(job.visitor, 0), job.not_before)
+        # A first point that needs no compiling goes before one that does, and both before anyone's next.
+        return lambda job: (not job.quick, used.get(job.visitor, 0) + NUDGE * (job in cold), job.not_before)
 
     def add(self, job: Job) -> None:
         # Time away earns no more than the head start, and work done long ago is forgiven.
@@ -129,7 +131,7 @@ class Scheduler:
         choices = warm + self._worth_compiling(worker, others, cold, bool(warm), now)
         if not choices:
             return None
-        job = min(choices, key=self._order())
+        job = min(choices, key=self._order(set(cold)))
         self.waiting.remove(job)
         self._advance_clock(job)
         worker.job, worker.since, job.compiling = job, now, job in cold
@@ -141,11 +143,11 @@ class Scheduler:
     def _worth_compiling(
         self, worker: Worker, others: list[Worker], cold: list[Job], has_work: bool, now: float
     ) -> list[Job]:
-        """A compile blocks its worker for seconds, so one that has other work is kept free of it."""
+        """A compile blocks its worker for seconds, so one that has other work is spared it for a while."""
         compiling = all(other.job and other.job.compiling and other.job.visitor for other in others)
         patience = 0.0
         if others and (compiling or (has_work and self._last_to_compile is worker)):
-            patience = PATIENCE * (4 if has_work else 1)
+            patience = PATIENCE
         chosen = []
         backlog: dict[Hashable, float] = defaultdict(float)
         for job in cold:

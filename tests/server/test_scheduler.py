@@ -80,3 +80,10 @@ def test_a_crowd_is_served_in_order_of_arrival_and_a_long_run_then_goes_to_the_b
             scheduler.add(Job(job.visitor, "", (), asked=job.asked))
     assert order == ["0"] * 4 + [str(visitor) for visitor in range(1, 29) for _ in range(2)]
     assert [job.visitor for job in scheduler.queue()] == [*map(str, range(29, 100)), "0"]
+
+
+def test_first_points_come_before_later_ones_and_those_that_need_no_compiling_first_of_all():
+    scheduler = Scheduler([worker := Worker(trains=True, ready=True, shapes={"usual"})])
+    for visitor, shape in (("odd", "new"), ("a", "usual"), ("b", "usual")):
+        scheduler.add(Job(visitor, "", (), shape=shape))
+    assert list(served(scheduler, worker, 3)) == ["a", "b", "odd"]
