@@ -103,6 +103,7 @@ async def ceiling(paths):
             for worker in lab.workers():
                 worker.suspend()
             pages, replies = await queue_up(lab, paths, count)
+        print(f"{count:,} visitors: {seconds(pages)}, {seconds(replies)}", file=sys.stderr)
         rows.append((f"{count:,}: page, reply", f"{seconds(pages)}, {seconds(replies)}", ""))
         if pages > PAGE_SECONDS or replies > REPLY_SECONDS:
             break

@@ -141,10 +141,15 @@ class Page:
         while next(iter(self._asking.values())) < now - MOST_REST:
             self._asking.popitem(last=False)
         rest = max(LEAST_REST, min(MOST_REST, REST_FOR_A_PAGE * len(self._asking)))
-        # Someone who is waiting for an answer, or for a first point that is near, is asked back sooner.
+        # Someone who is waiting for an answer is asked back sooner. So is one who waits for a first point,
+        # but less so the longer it takes, or the asking would slow the compiling.
         unbegun = [entry for entry in session.state.started if not entry.run]
-        impatient = session.waiting or (unbegun and self.lab.crowd.place(unbegun) <= NEAR_THE_FRONT)
-        return rest / 4 if impatient else rest
+        if session.waiting:
+            return rest / 4
+        if unbegun and self.lab.crowd.place(unbegun) <= NEAR_THE_FRONT:
+            waited = time.monotonic() - max(entry.asked for entry in unbegun)
+            return min(rest, max(rest, waited / 2) / 4)
+        return rest
 
 
 def _checked(action: Callable[[Visit, Any], Any]) -> Callable[[Visit, Any], Any]:
