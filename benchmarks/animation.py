@@ -17,6 +17,7 @@ if __name__ == "__main__":
         page = browser.new_page(viewport={"width": 1280, "height": 640}, reduced_motion="reduce")
         page.set_default_timeout(120_000)
         page.goto(f"{server.url}/?{SETTINGS}")
+        server.settle()
         page.get_by_role("button", name="Train", exact=True).click()
         page.get_by_text("Finished").wait_for()
         page.wait_for_selector("body[data-idle]", state="attached")

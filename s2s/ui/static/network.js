@@ -84,7 +84,7 @@
       arrow(fedEachStep ? fan : `M${middle - half - 4} ${y}Q${first} ${y} ${to.x(0)} ${bottom - 1}${down}`) +
       el("rect", { class: "context", x: middle - half - 4, y: y - 13, width: 2 * half + 8, height: 26, rx: 6 }) +
       heat(cells) +
-      text(middle, bottom - top < 56 ? y + 24 : y - 17, `${moment.context_size} numbers`, "aside")
+      text(middle, bottom - top < 56 ? y + 26 : y - 17, `${moment.context_size} numbers`, "aside")
     );
   }
 
