@@ -38,6 +38,7 @@ def launch(
             run_history=False,
             enable_monitoring=False,
             footer_links=[],
+            _frontend=False,  # or it fetches its own page, and gives up if a busy machine takes three seconds
             app_kwargs={"routes": site.routes, "middleware": middleware},
             **site.appearance,
         )
