@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from benchmarks.report import chosen, table
 from s2s import api
 from s2s.config.catalogue import MODELS
 from s2s.config.settings import SPECS
+from s2s.errors import Remark
 from s2s.experiments import pretrained
 from s2s.runs import own_code, own_data
 from s2s.runs.run import Arrays
@@ -185,6 +187,7 @@ def _label(given):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", Remark)  # untrained models are often cut off
     misses = 0
     for part in chosen({each.__name__: each for each in (answers, training, notebooks)}):
         with tempfile.TemporaryDirectory() as place:

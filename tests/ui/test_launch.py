@@ -150,6 +150,7 @@ def tunnel(host, port, *_):
 def no_tunnel(*_):
     raise RuntimeError("No answer.\\nA long log follows.")
 
+networking.url_ok = lambda _: False  # as on a machine that is too busy to answer in time
 networking.setup_tunnel = no_tunnel
 print("status", main(["serve", "--share", "--port", sys.argv[1]]))
 networking.setup_tunnel = tunnel
