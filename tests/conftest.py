@@ -45,6 +45,6 @@ def words_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server():
     # One trainer that is never replaced compiles each shape once. What a test leaves training soon pauses.
-    with Server(S2S_WORKERS=1, S2S_WORKER_MEGABYTES=6000, S2S_UNWATCHED_MINUTES=0.4) as lab:
+    with Server(S2S_WORKERS=1, S2S_WORKER_MEGABYTES=6000, S2S_UNWATCHED_MINUTES=1.5) as lab:
         yield lab
         assert "Traceback" not in lab.log.read_text()

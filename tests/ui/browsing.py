@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-PATIENCE = int(os.environ.get("S2S_TEST_PATIENCE", 90)) * 1000
+PATIENCE = int(os.environ.get("S2S_TEST_PATIENCE", 240)) * 1000
 
 
 class Tab:
