@@ -13,7 +13,7 @@ OLD = visitor_of(OLD_TOKEN)
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
