@@ -167,7 +167,7 @@ def test_the_script_reads_and_refuses_lines_as_the_lab_does(tried, monkeypatch, 
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
         status, (answers, said) = main(["predict", str(run)]), capsys.readouterr()
         assert tried[2][job] == [status, answers, re.sub(".*cut off at the cap.*\n", "", said)]
-    assert "read as blanks: Ω" in tried[2]["characters"][2].replace("␣ ", "")
+    assert "read as blanks: ω" in tried[2]["characters"][2].replace("␣ ", "")
     for job, why in (("no weights", "none.npz"), ("other weights", "do not fit")):
         status, _, said = tried[2][job]
         assert status == 2 and why in said and said.count("\n") == 1
