@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.server import ROOT, Server
 
-SETTINGS = "model=attention&length=8&hidden=24&epochs=4&learning_rate=0.004"
+SETTINGS = "model=attention&length=8&hidden=32&epochs=4"
 MOMENT_MS, TOKEN_MS, REST_MS = 220, 380, 1400
 
 if __name__ == "__main__":
