@@ -10,7 +10,7 @@ import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
-from s2s.engine import xla_flags
+from s2s.engine import heap, xla_flags
 from s2s.errors import Refusal
 
 # These outrank keras.json, where a choice made for JAX would stop Keras from loading with TensorFlow.
@@ -19,6 +19,7 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 # Compiled code hops to its device's thread, so two halves run side by side only if each has its own.
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "true")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+heap.keep()
 
 with ThreadPoolExecutor(1) as _thread:  # XLA reads its flags at first use, so a probe can run meanwhile
     _flags = _thread.submit(xla_flags.usable, os.environ.get("XLA_FLAGS", ""))
