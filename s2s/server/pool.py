@@ -175,7 +175,7 @@ class Pool:
     def _go_on(self, job: Job, done: Done) -> None:
         job.function, job.arguments = done.outcome
         job.shape, job.not_before = None, time.monotonic()  # any worker can score
-        job.turns, job.seconds = job.turns + 1, job.seconds + done.seconds
+        job.turns, job.seconds, job.turn_seconds = job.turns + 1, job.seconds + done.seconds, done.seconds
         if job.seconds > (most := 60 * self._limits.question_minutes):
             job.settle(job.too_much(f"took over {duration(most)}"))
         else:

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
@@ -13,7 +13,6 @@ from s2s.runs.estimate import COMPILE_SECONDS
 
 HEAD_START = 0.5  # seconds of credit for a newcomer, so that a first point comes before anyone's tenth
 PATIENCE = 1.5  # seconds after which a job is worth compiling for on a second worker
-NUDGE = 0.001  # seconds; less than any turn
 LONG_TURN = 1.5  # seconds; turns that are longer never fill every worker
 # With more visitors waiting than this for each trainer, a slice for everyone would leave everyone waiting to
 # the end. So it is first come, first served, until a visitor has had CROWD_SECONDS more than the others.
@@ -29,7 +28,7 @@ class Job:
     quick: bool = False  # a prediction or a look inside: it has a worker of its own
     shape: Hashable = None  # what a worker must compile before it can do this
     seconds_left: float = 0.0  # in the whole run that this is a slice of
-    turn_seconds: float = 0.0  # the estimate for the longest piece of it that cannot be interrupted
+    turn_seconds: float = 0.0  # its longest piece that cannot be interrupted: estimated, then measured
     allowance: float = 1.0  # how many times the usual limit one of its turns may take
     advice: str = "use a smaller model or a narrower beam"  # if it passes a limit
     not_before: float = field(default_factory=time.monotonic)
@@ -95,12 +94,20 @@ class Scheduler:
         order = self._order()
         return sorted((job for job in self.waiting if not job.quick), key=order) if self.crowded else []
 
-    def _order(self, cold: Container[Job] = ()) -> Callable[[Job], tuple[bool, float, float]]:
+    def _order(self, cold: Container[Job] = ()) -> Callable[[Job], tuple[float, ...]]:
         used, level = self._used, self._clock + CROWD_SECONDS
         if self.crowded:
             return lambda job: (not job.quick, max(used.get(job.visitor, 0), level), job.asked)
-        # A first point that needs no compiling goes before one that does, and both before anyone's next.
-        return lambda job: (not job.quick, used.get(job.visitor, 0) + NUDGE * (job in cold), job.not_before)
+        # A turn is charged only when it ends, so whoever is having one goes behind those who are not.
+        holding = Counter(job.visitor for worker in self.workers if worker.trains and (job := worker.job))
+        # Of two first points, the one that needs no compiling goes first.
+        return lambda job: (
+            not job.quick,
+            holding[job.visitor],
+            used.get(job.visitor, 0),
+            job in cold,
+            job.not_before,
+        )
 
     def add(self, job: Job) -> None:
         # Time away earns no more than the head start, and work done long ago is forgiven.

@@ -87,3 +87,17 @@ def test_first_points_come_before_later_ones_and_those_that_need_no_compiling_fi
     for visitor, shape in (("odd", "new"), ("a", "usual"), ("b", "usual")):
         scheduler.add(Job(visitor, "", (), shape=shape))
     assert list(served(scheduler, worker, 3)) == ["a", "b", "odd"]
+
+
+def test_whoever_holds_one_worker_leaves_the_next_to_someone_else():
+    first, second = Worker(trains=True, ready=True), Worker(trains=True, ready=True)
+    scheduler = Scheduler([first, second])
+    for visitor in ("greedy", "greedy", "other"):
+        scheduler.add(Job(visitor, "", ()))
+    assert scheduler.take(first).visitor == "greedy"
+    for _ in range(50):
+        job = scheduler.take(second)
+        assert job.visitor == "other"
+        scheduler.charge(job, 0.1)
+        second.job = None
+        scheduler.add(Job("other", "", ()))
