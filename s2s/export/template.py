@@ -27,7 +27,7 @@ from s2s.data.dataset import is_held_out
 from s2s.engine.decoding import SPARE_STEPS
 from s2s.errors import Refusal
 from s2s.runs.plan import DECAY_SHARE, WARM_UP_STEPS
-from s2s.runs.summary import never_seen
+from s2s.runs.summary import cut_off, never_seen
 from s2s.text import MAX_TOKENS
 
 ARCHITECTURE = ...
@@ -128,7 +128,7 @@ def greedy(model, vocabulary, source):
         logits = traced(model)(ids, np.zeros((1, steps), "int32"))  # it never reads what it has written
         written = np.argmax(logits[0], axis=-1).tolist()
     if HAS_MARKS:
-        return written[: written.index(END)] if END in written else written
+        return written[: written.index(END) + 1] if END in written else written
     else:
         return written
 
@@ -140,15 +140,23 @@ def draw_line(model, vocabulary, rng):
         scores = np.float64(traced(model)(ids, np.int32([[START, *written]]))[0, -1, END:])
         odds = np.exp(scores - scores.max())
         written.append(END + int(rng.choice(len(odds), p=odds / odds.sum())))
-    return task.join([vocabulary.target[n - len(MARKS)] for n in written if n != END])
+    return text_of(vocabulary, written)
+
+
+def text_of(vocabulary, written):
+    if HAS_MARKS:
+        tokens = MARKS + vocabulary.target
+        return task.join([tokens[n] for n in written if n != END])
+    else:
+        return task.join([vocabulary.target[n] for n in written])
 
 
 def answer(model, vocabulary, source):
+    written = greedy(model, vocabulary, source)
     if HAS_MARKS:
-        tokens = MARKS + vocabulary.target
-        return task.join([tokens[n] for n in greedy(model, vocabulary, source)])
-    else:
-        return task.join([vocabulary.target[n] for n in greedy(model, vocabulary, source)])
+        if END not in written:
+            print(cut_off("It", len(written)), file=sys.stderr)
+    return text_of(vocabulary, written)
 
 
 if OWN_MODEL:
@@ -349,7 +357,8 @@ else:
         """The model runs on its own output here, as it must in use. Any target of a source is right."""
         sources, right = list(dict(held_out)), set(held_out)
         sources = Random(SEED).sample(sources, min(len(sources), MOST_SCORED))
-        hits = sum((source, answer(model, vocabulary, source)) in right for source in sources)
+        answers = [text_of(vocabulary, greedy(model, vocabulary, source)) for source in sources]
+        hits = sum(pair in right for pair in zip(sources, answers, strict=True))
         print(f"Exact match: {hits / len(sources):.1%} ({hits} of {len(sources)} held-out inputs)")
         if SENTENCES:
             print("That says little about sentences: pipe the answers to a test file into sacrebleu.")

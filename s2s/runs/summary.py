@@ -106,6 +106,10 @@ def never_seen(tokens: Sequence[str]) -> str:
     return "Never seen in training, so read as blanks: " + " ".join(t.strip() or "␣" for t in tokens)
 
 
+def cut_off(who: str, cap: int) -> str:
+    return f"{who} wrote no end token, and was cut off at the cap of {cap} tokens."
+
+
 def remarks(*answers: Answer) -> list[str]:
     """What to know about these answers, each thing said once."""
     notes, several = [], len(answers) > 1
@@ -118,10 +122,7 @@ def remarks(*answers: Answer) -> list[str]:
     if skipped := dict.fromkeys(token for answer in answers for token in answer.skipped):
         notes.append(f"Never seen in training, so left out: {' '.join(skipped)}")
     if cut := [answer for answer in answers if answer.cut_short]:
-        which = f"For {len(cut):,} of the inputs it" if several else "It"
-        notes.append(
-            f"{which} wrote no end token, and was cut off at the cap of {len(cut[0].tokens)} tokens."
-        )
+        notes.append(cut_off(f"For {len(cut):,} of the inputs it" if several else "It", len(cut[0].tokens)))
     return notes
 
 

@@ -166,7 +166,12 @@ def test_the_script_reads_and_refuses_lines_as_the_lab_does(tried, monkeypatch, 
     for job, run, typed in (("loose", pretrained.DEFAULT, LOOSE), ("no operator", logic, "74 27")):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
         status, (answers, said) = main(["predict", str(run)]), capsys.readouterr()
-        assert tried[2][job] == [status, answers, re.sub(".*cut off at the cap.*\n", "", said)]
+        assert tried[2][job][:2] == [status, answers]
+        # The lab says once what the script says of each answer.
+        assert {*tried[2][job][2].splitlines()} == {
+            *re.sub(r"For \d+ of the inputs it", "It", said).splitlines()
+        }
+    assert "cut off at the cap" in tried[2]["no operator"][2]
     assert "read as blanks: ω" in tried[2]["characters"][2].replace("␣ ", "")
     for job, why in (("no weights", "none.npz"), ("other weights", "do not fit")):
         status, _, said = tried[2][job]
