@@ -1,7 +1,7 @@
-"""Step time and first-point time beside another checkout: `python -m benchmarks.against PATH [ROUNDS]`.
+"""Step time and first-point time beside another checkout: `python -m benchmarks.against PATH [CASE]`.
 
-Both are processor time, and the least of several rounds, so that a busy machine matters little.
-The exit status is 1 if any is more than a tenth slower here. A third argument picks cases by name.
+The two train at the same moment on the same core, and each counts its own processor time. So whatever slows
+the machine slows both alike. The exit status is 1 if any figure is more than a tenth higher here.
 """
 
 import json
@@ -9,7 +9,10 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
+
+import psutil
 
 ALLOWED = 1.10
 MODELS = "teacher-forced bidirectional repeat-vector free-running attention location-attention transformer"
@@ -21,52 +24,76 @@ CASES = {
 }
 
 
-def measure(only):
+class FirstPoint(Exception):
+    pass
+
+
+def first_point(settings):
+    import s2s
+
+    def watch(model):
+        if model.run.points:
+            raise FirstPoint
+
+    started = time.process_time()
+    try:
+        s2s.train(**settings, watch=watch)
+    except FirstPoint:
+        return time.process_time() - started
+
+
+def step(settings):
+    """Of a shape that is compiled already."""
+    import s2s
+
+    run = s2s.train(**settings | {"epochs": 6}).run
+    return run.training_seconds / run.step
+
+
+MEASURES = {"first point": first_point, "step": step}
+
+
+def serve():
     """Only the public names are used, so that this runs on any version."""
+    psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:1])
     import s2s
 
     s2s.train(hidden=5, examples=100, epochs=1)  # what any first run loads
-    figures = {}
-    for name, settings in CASES.items():
-        if only not in name:
-            continue
-        started, seen = time.process_time(), []
-
-        def watch(model, seen=seen):
-            if model.run.points:
-                seen.append(time.process_time())
-
-        run = s2s.train(**settings, epochs=8, watch=watch).run
-        figures[f"{name}: first point"] = 1000 * (seen[0] - started)
-        figures[f"{name}: step"] = 1000 * run.training_seconds / run.step
-    print(json.dumps(figures))
+    print(0, flush=True)
+    for measure, case in map(json.loads, sys.stdin):
+        print(1000 * MEASURES[measure](CASES[case]), flush=True)
 
 
-def measured(checkout, only):
-    command, environment = (
-        [sys.executable, "-P", __file__, "--measure", only],
-        os.environ | {"PYTHONPATH": str(checkout)},
-    )
-    return json.loads(subprocess.check_output(command, env=environment))
-
-
-def compare(other, rounds="3", only=""):
-    from benchmarks.report import table
+def compare(other, only=""):
+    from benchmarks.report import Target, finish, table
 
     checkouts = (Path(other).resolve(), Path(__file__).parents[1])
     if not (checkouts[0] / "s2s").is_dir():
         sys.exit(f"{other} is not a checkout of the lab.")
-    theirs, ours = zip(
-        *([measured(each, only) for each in checkouts] for _ in range(int(rounds))), strict=True
-    )
-    best = {name: [min(each[name] for each in side) for side in (theirs, ours)] for name in ours[0]}
-    rows = [
-        (name, f"{a:.3f}", f"{b:.3f}", f"{b / a:.2f}" + " missed" * (b > ALLOWED * a))
-        for name, (a, b) in best.items()
-    ]
-    table(("Milliseconds", "There", "Here", "Ratio"), rows)
-    return any(b > ALLOWED * a for a, b in best.values())
+    with ExitStack() as stack:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        command = [sys.executable, "-P", __file__, "--serve"]
+        sides = [
+            stack.enter_context(
+                subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(each)}, **pipes)
+            )
+            for each in checkouts
+        ]
+
+        def answers():
+            return [float(side.stdout.readline()) for side in sides]
+
+        def cells(measure, case):
+            for side in sides:
+                print(json.dumps([measure, case]), file=side.stdin, flush=True)
+            there, here = answers()
+            return f"{there:.4g}", f"{here:.4g}", Target(f"{here / there:.2f}", here <= ALLOWED * there)
+
+        answers()
+        rows = [(case, *cells("first point", case), *cells("step", case)) for case in CASES if only in case]
+    table(("Milliseconds", "First point there", "Here", "Ratio", "A step there", "Here", "Ratio"), rows)
+    finish()
 
 
 if __name__ == "__main__":
-    sys.exit(measure(sys.argv[2]) if sys.argv[1] == "--measure" else compare(*sys.argv[1:]))
+    serve() if sys.argv[1] == "--serve" else compare(*sys.argv[1:])
