@@ -1,17 +1,14 @@
-"""Examples as plain data: drawn from a task, or taken from the user's pairs, and split by a hash."""
+"""Examples as plain data, split by a hash; and drawing them from a task."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from random import Random
-from typing import cast
 
 import numpy as np
 
-from s2s import subwords
 from s2s.config.settings import Settings
 from s2s.data import ngrams
 from s2s.data.measures import MEASURES, Kind, Measure
@@ -22,10 +19,7 @@ from s2s.pairs import Pairs, Reading
 from s2s.tasks import OwnPairs, Task
 from s2s.tasks.own_pairs import Spelling
 from s2s.text import (
-    MAX_TOKENS,
-    MAX_VOCABULARY,
     are_sentences,
-    case_of,
     is_unspaced,
     likeness,
 )
@@ -157,14 +151,14 @@ def gather(sources: Iterable[str], targets: Iterable[str]) -> Answers:
 
 def is_held_out(task: Task, source: str) -> bool:
     """No seed enters this, so a source that is held out for one run is held out for all."""
-    return _falls_out(task.key(source))
+    return falls_out(task.key(source))
 
 
-def _falls_out(key: str) -> bool:
-    return _hash(key) % HELD_OUT_SHARE == 0
+def falls_out(key: str) -> bool:
+    return split_hash(key) % HELD_OUT_SHARE == 0
 
 
-def _hash(text: str) -> int:
+def split_hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8, salt=b"split").digest())
 
 
@@ -202,7 +196,7 @@ def _generate(settings: Settings) -> Dataset:
     if len(sources) < wanted or not held_out:
         raise Refusal(f"{task.name} gives too few different sources at this length to hold some out.")
     sources = sources[:wanted]
-    return _assemble(
+    return assemble(
         task,
         sources,
         [task.solve(source) or "" for source in sources],
@@ -233,83 +227,6 @@ def _unseen(settings: Settings, length: int, count: int) -> Answers:
     return _solved(task, found)
 
 
-def from_pairs(
-    settings: Settings, pairs: Pairs, validation: Pairs | None = None, earlier: Spelling | None = None
-) -> Dataset:
-    """With a validation file, any training pair whose source is like one of its sources is set aside.
-
-    `earlier` is of a run that needs its examples again.
-    """
-    if settings.vocabulary_size and "subwords" not in (settings.source_split, settings.target_split):
-        raise Refusal("Neither side is split into subwords, so leave out the number of subwords.")
-    task = cast(OwnPairs, settings.task_spec).spelled(earlier or Spelling())
-    everything = gather(pairs.sources, pairs.targets)
-    keys = {source: task.key(source) for source in everything}
-    if validation:
-        answers = gather(validation.sources, validation.targets)
-    else:
-        answers = {s: targets for s, targets in everything.items() if _falls_out(keys[s])}
-    held_keys, all_keys = [*map(task.key, answers)], {*keys.values()}
-    free = all_keys.difference(held_keys)
-    kept = [pair for pair in zip(pairs.sources, pairs.targets, strict=True) if keys[pair[0]] in free]
-    if validation and not kept:
-        raise Refusal("Every training source is in the validation file too, so nothing is left to train on.")
-    if not kept or not answers:
-        raise Refusal(
-            f"There are too few different sources ({len(all_keys)}) to train on some and "
-            "hold others out: bring at least 20."
-        )
-    spelling = earlier or _learn_spelling(settings, kept)
-    task = task.spelled(spelling)
-
-    def fits(source: str, *targets: str) -> bool:
-        """The reader has counted characters and words already, but not the pieces of words."""
-        if max(map(len, (source, *targets))) < MAX_TOKENS and source.isascii() and "".join(targets).isascii():
-            return True
-        return (
-            max(len(task.source_tokens(source)), *(len(task.target_tokens(t)) for t in targets)) <= MAX_TOKENS
-        )
-
-    short = [pair for pair in kept if fits(*pair)]
-    # In hash order, so that the first few hundred are a fair sample even of a sorted file.
-    held_out = {
-        source: answers[source] for source in sorted(answers, key=_hash) if fits(source, *answers[source])
-    }
-    if 2 * len(short) < len(kept) or not held_out:
-        raise Refusal(f"Most pairs have over {MAX_TOKENS} tokens a side: use shorter texts or more subwords.")
-    sources, targets = map(list, zip(*short, strict=True))
-    data = _assemble(task, sources, targets, held_out, pairs, validation is not None)
-    if (
-        max(len(data.facts.source_vocabulary.symbols), len(data.facts.target_vocabulary.symbols))
-        > MAX_VOCABULARY
-    ):
-        raise Refusal(
-            f"A side has more than {MAX_VOCABULARY:,} different tokens: split it into fewer subwords."
-        )
-    facts = replace(
-        data.facts,
-        spelling=spelling,
-        shared_count=sum(key in all_keys for key in held_keys) if validation else 0,
-        too_long_count=len(kept) - len(short) + sum(len(answers[s]) for s in answers if s not in held_out),
-    )
-    return replace(data, facts=facts)
-
-
-def _learn_spelling(settings: Settings, training: Sequence[tuple[str, str]]) -> Spelling:
-    """From the training side alone, so that held-out text is as new to the pieces as it is to the model."""
-
-    def pieces(texts: Sequence[str], split: str) -> str:
-        if split != "subwords":
-            return ""
-        texts = [unicodedata.normalize("NFD", text) for text in texts]
-        return "\n".join(subwords.learn(texts, settings.vocabulary_size or subwords.suggest_size(texts)))
-
-    sources, targets = zip(*training, strict=True)
-    return Spelling(
-        pieces(sources, settings.source_split), pieces(targets, settings.target_split), case_of(sources)
-    )
-
-
 def file_digest(pairs: Pairs) -> str:
     return hashlib.sha256("\n".join(sorted(set(pairs.sources))).encode()).hexdigest()
 
@@ -318,7 +235,7 @@ def _solved(task: Task, sources: Iterable[str]) -> Answers:
     return {source: (task.solve(source) or "",) for source in sources}
 
 
-def _assemble(
+def assemble(
     task: Task,
     sources: list[str],
     targets: list[str],

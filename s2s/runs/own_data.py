@@ -9,6 +9,7 @@ from typing import Any
 from s2s.config.settings import SPECS, Settings
 from s2s.data import dataset
 from s2s.data.dataset import Answers, Dataset
+from s2s.data.from_pairs import from_pairs
 from s2s.errors import Refusal
 from s2s.pairs import OPTIONS, WHOLE_LINES, Pairs, read_pairs_file, readings_to_try
 from s2s.pairs.read import Paths
@@ -77,7 +78,7 @@ def settle(
     asked = splits_of(pairs) | asked | {"task": task_of(pairs)}
     settings = resolve(asked, strict=False)  # the default model is not known yet
     second = None if validation is None else validation_of(validation, {**given, **splits_of(settings)})
-    examples = dataset.from_pairs(settings, pairs, second)
+    examples = from_pairs(settings, pairs, second)
     return resolve(asked, examples.facts), examples
 
 
@@ -99,7 +100,7 @@ def find_examples(
             continue
         for second in [None] if validation is None else _readings(run, validation, reading):
             with suppress(Refusal):
-                examples = dataset.from_pairs(run.settings, pairs, second, run.facts.spelling)
+                examples = from_pairs(run.settings, pairs, second, run.facts.spelling)
                 if examples.facts.digest == run.facts.digest:
                     return replace(examples, facts=run.facts), pairs
     raise Refusal(

@@ -11,6 +11,7 @@ from typing import Any
 from s2s.config.settings import Settings
 from s2s.data import dataset, metrics
 from s2s.data.dataset import Dataset
+from s2s.data.from_pairs import from_pairs
 from s2s.data.internals import Head
 from s2s.engine import (
     answers,
@@ -197,7 +198,7 @@ def _from_file(file: PairsFile, cutting: Settings, earlier: Spelling | None) -> 
     pairs, splits = _read(file), own_data.splits_of(cutting)
     if own_data.splits_of(pairs) != splits:  # an older version chose them differently
         pairs = _read(file.read_with(dict(file.options) | splits))
-    return dataset.from_pairs(cutting, pairs, _validation(file, splits), earlier)
+    return from_pairs(cutting, pairs, _validation(file, splits), earlier)
 
 
 def _cutting(split: Pairs | Settings, vocabulary_size: int = 0) -> Settings:

@@ -5,7 +5,7 @@ import pytest
 
 import s2s
 from s2s import Refusal
-from s2s.data import dataset
+from s2s.data.from_pairs import from_pairs
 from s2s.engine import inspection
 from s2s.engine.scorer import Scorer
 from s2s.pairs import read_pairs
@@ -92,7 +92,7 @@ def test_near_duplicates_stay_on_one_side_unless_an_older_run_had_them_apart():
     pairs = read_pairs("".join(f"{form}\tx\n" for four in forms for form in four))
     settings, data = own_data.settle({}, pairs)
     assert {sum(form in data.held_out for form in four) for four in forms} == {0, 4}
-    older = dataset.from_pairs(settings, pairs, None, Spelling("", "", verbatim=True))
+    older = from_pairs(settings, pairs, None, Spelling("", "", verbatim=True))
     assert {sum(form in older.held_out for form in four) for four in forms} - {0, 4}
 
 
