@@ -72,12 +72,13 @@ def draw(chart: Chart, size: tuple[int, int] = USUAL) -> Markup:
     if not slanted:
         parts.append(tag("text", chart.x_title, x=(left + width) // 2, y=height - 4, text_anchor="middle"))
     parts += [_series(chart, series, x_at, y_at) for series in chart.series if series.x]
-    if chart.timed:  # the player moves this, and fades what lies after it
-        cursor = tag("rect", height=floor + 4), tag("path", d=f"M0 {TOP - 4}V{floor}")
-        parts.append(tag("g.cursor", *cursor, data_axis=f"{left} {width - RIGHT} {high}"))
     picture = tag(
         "svg", Markup("".join(parts)), viewBox=f"0 0 {width} {height}", role="img", aria_label=chart.title
     )
+    if chart.timed:  # the player moves the cursor, which fades what lies after it
+        axis = f"{left / width:.4f} {1 - RIGHT / width:.4f} {high}"
+        cursor = tag("div.cursor", data_axis=axis, style=f"height: {(floor + 4) / height:.1%}")
+        picture = tag("div.timed", picture, cursor)
     return tag(
         "figure.chart", tag("figcaption", explained(chart.title)), picture, _legend(chart), note(chart.note)
     )

@@ -40,7 +40,7 @@ def test_opening_a_transformer_and_following_a_gradient(visit, server):
 
     tab.field("Run to inspect").select_option("reverse/rnn")
     tab.field("Gradient flow").check()
-    expect(tab.body.locator(".chart > svg .line")).to_have_count(6)
+    expect(tab.body.locator(".chart svg[role=img] .line")).to_have_count(6)
     tab.field("Clipping").check()
     tab.press("Train it with clipping off")
     expect(tab.body.get_by_role("row", name="Clipping off")).to_contain_text("exact match on 800")

@@ -16,7 +16,8 @@ from tests.ui.browsing import visitor_in
 DRAWN = """stage => [...stage.querySelectorAll('.network')].map(network => ({
   source: [...network.querySelectorAll('.token.source')].map(token => token.textContent),
   steps: [...network.querySelectorAll('.step')].map(step => ({
-    bars: [...step.querySelectorAll('.bar')].map(bar => [+bar.dataset.symbol, +bar.dataset.share]),
+    bars: [...step.querySelectorAll('.bar')].sort((a, b) => b.matches('.best') - a.matches('.best'))
+      .map(bar => [+bar.dataset.symbol, +bar.dataset.share]),
     looks: [...step.querySelectorAll('.look')].map(line => [+line.dataset.from, +line.dataset.weight]),
   }))}))"""
 

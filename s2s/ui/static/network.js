@@ -5,12 +5,8 @@
   const SHADES = 8;
   const MOST_LINES = 8;
 
-  const escaped = (text) => String(text).replace(/[&<>"]/g, (c) => `&#${c.charCodeAt(0)};`);
-  const el = (name, attributes, inside = "") => {
-    const written = Object.entries(attributes).map(([key, v]) => ` ${key}="${escaped(v.toFixed?.(2) ?? v)}"`);
-    return `<${name}${written.join("")}>${inside}</${name}>`;
-  };
-  const text = (x, y, words, kind = "") => el("text", { x, y, class: kind }, escaped(words));
+  const el = lab.element;
+  const text = (x, y, words, kind = "") => el("text", { x, y, class: kind }, words);
   const percent = (share) => (share > 0.995 ? ">99%" : share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
   const arrow = (d) => el("path", { class: "flow", d });
   const [right, left, down] = ["m-4-3l4 3l-4 3", "m4-3l-4 3l4 3", "m-3-4l3 4l3-4"];
@@ -24,15 +20,16 @@
 
   // Cells of one shade share a path, so a picture has few elements however long its input is. Shade
   // follows the square root, or an untrained model's small states would not show.
-  function heat(cells) {
-    const paths = new Map();
-    for (const [value, x, y, width, height] of cells) {
-      const shade = Math.round(SHADES * Math.sign(value) * Math.sqrt(Math.min(1, Math.abs(value))));
-      const d = `M${x.toFixed(1)} ${y.toFixed(1)}h${width.toFixed(1)}v${height.toFixed(2)}h-${width.toFixed(1)}z`;
-      if (shade) paths.set(shade, (paths.get(shade) ?? "") + d);
-    }
-    const path = ([shade, d]) => el("path", { class: shade > 0 ? "plus" : "minus", opacity: Math.abs(shade) / SHADES, d });
-    return [...paths].map(path).join("");
+  function heat(strips, x, width, top, height) {
+    const paths = Array(2 * SHADES + 1).fill("");
+    strips.forEach((values, n) => {
+      const [start, across] = [`M${x(n).toFixed(1)} `, `.5h${width.toFixed(1)}`];
+      values.forEach((value, u) => {
+        paths[SHADES + Math.round(SHADES * Math.sign(value) * Math.sqrt(Math.min(1, Math.abs(value))))] += start + u + across;
+      });
+    });
+    const path = (d, n) => n !== SHADES && el("path", { class: n > SHADES ? "plus" : "minus", "stroke-opacity": Math.abs(n / SHADES - 1), d });
+    return el("g", { transform: `translate(0 ${top}) scale(1 ${height / (strips[0]?.length ?? 1)})` }, paths.map(path));
   }
 
   function columns(count, from, to) {
@@ -48,64 +45,61 @@
     // A word that does not fit its column stands upright in it.
     const turned = size < 9 && label.length > 1;
     const place = turned ? `translate(${at.x(n) + 3} ${y}) rotate(-90)` : `translate(${at.x(n)} ${y + size * 0.35})`;
-    const words = escaped(turned ? label.replace(/^<(.*)>$/, "$1").slice(0, 5) : label);
+    const words = turned ? label.replace(/^<(.*)>$/, "$1").slice(0, 5) : label;
     const letters = at.pitch < LEGIBLE ? "" : el("text", { transform: place, "font-size": turned ? 9 : size }, words);
-    return el("g", { class: `token ${kind}` }, frame + letters);
+    return el("g", { class: `token ${kind}` }, [frame, letters]);
   }
 
   function layer(at, states, [top, height], kind, model, shown = at.count) {
     const inset = at.pitch < ROOMY ? 0 : 4;
-    const cells = (states ?? []).slice(0, shown).flatMap((units, n) => {
-      const tall = (height - 2 * inset) / units.length;
-      return units.map((v, u) => [v, at.x(n) - at.box / 2 + inset, top + inset + u * tall, at.box - 2 * inset, tall]);
-    });
-    let frames = "";
+    const frames = [];
     for (let n = 0; n < at.count && inset; n++) {
       const [x, y, gap] = [at.x(n) + at.box / 2, top + height / 2, at.pitch - at.box - 3];
-      frames += el("rect", { class: `${kind} ${n < shown ? "" : "later"}`, x: x - at.box, y: top, width: at.box, height, rx: 6 });
+      frames.push(el("rect", { class: `${kind} ${n < shown ? "" : "later"}`, x: x - at.box, y: top, width: at.box, height, rx: 6 }));
       if (n === at.count - 1 || !model.recurrent) continue;
       const both = kind === "encoder" && model.twoWay;
-      frames += arrow(`M${x + 1} ${y - 6 * both}h${gap}${right}` + (both ? `M${x + gap + 2} ${y + 6}h-${gap}${left}` : ""));
+      frames.push(arrow(`M${x + 1} ${y - 6 * both}h${gap}${right}` + (both ? `M${x + gap + 2} ${y + 6}h-${gap}${left}` : "")));
     }
-    if (!inset) frames = el("rect", { class: kind, x: at.x(0) - at.pitch / 2, y: top, width: at.pitch * at.count, height });
-    return frames + heat(cells);
+    if (!inset) frames.push(el("rect", { class: kind, x: at.x(0) - at.pitch / 2, y: top, width: at.pitch * at.count, height }));
+    return el("g", {}, [frames, heat(states?.slice(0, shown) ?? [], (n) => at.x(n) - at.box / 2 + inset, at.box - 2 * inset, top + inset, height - 2 * inset)]);
   }
 
   function handOver(film, moment, from, to, top, bottom) {
     const [context] = rows(moment.context, Int8Array, 1, film.steps.state);
     const [middle, y] = [(from.x(0) + from.x(from.count - 1)) / 2, (top + bottom) / 2 - (bottom - top < 56 ? 8 : 0)];
     const half = Math.min(72, Math.max(24, (from.x(from.count - 1) - middle) * 0.6));
-    const cells = context.map((v, u) => [v, middle - half + (u * 2 * half) / context.length, y - 9, (2 * half) / context.length, 18]);
+    const wide = (2 * half) / context.length;
     const [last, first] = [Math.max(from.x(from.count - 1), middle + half + 14), Math.min(to.x(0), middle - half - 14)];
     const fedEachStep = film.model.feed === "context";
     const fan = Array.from({ length: to.count }, (_, n) => `M${middle} ${y + 13}L${to.x(n)} ${bottom - 1}`).join("");
-    return (
-      arrow(`M${from.x(from.count - 1)} ${top}Q${last} ${y} ${middle + half + 5} ${y}${left}`) +
-      arrow(fedEachStep ? fan : `M${middle - half - 4} ${y}Q${first} ${y} ${to.x(0)} ${bottom - 1}${down}`) +
-      el("rect", { class: "context", x: middle - half - 4, y: y - 13, width: 2 * half + 8, height: 26, rx: 6 }) +
-      heat(cells) +
-      text(middle, bottom - top < 56 ? y + 26 : y - 17, `${moment.context_size} numbers`, "aside")
-    );
+    return [
+      arrow(`M${from.x(from.count - 1)} ${top}Q${last} ${y} ${middle + half + 5} ${y}${left}`),
+      arrow(fedEachStep ? fan : `M${middle - half - 4} ${y}Q${first} ${y} ${to.x(0)} ${bottom - 1}${down}`),
+      el("rect", { class: "context", x: middle - half - 4, y: y - 13, width: 2 * half + 8, height: 26, rx: 6 }),
+      heat(context.map((value) => [value]), (n) => middle - half + n * wide, wide, y - 9, 18),
+      text(middle, bottom - top < 56 ? y + 26 : y - 17, `${moment.context_size} numbers`, "aside"),
+    ];
   }
 
   function looks(weights, from, x, top, bottom) {
-    const strongest = [...weights.entries()].sort((a, b) => b[1] - a[1]).slice(0, MOST_LINES);
+    const strongest = [...weights.entries()].sort((a, b) => b[1] - a[1]).slice(0, MOST_LINES).sort(([a], [b]) => a - b);
     const line = ([n, weight]) => {
       const source = from.x(n);
       const d = `M${source} ${top}L${x} ${bottom}`;
       const glow = el("rect", { x: source - from.box / 2 - 2, y: 0, width: from.box + 4, height: top + 1, rx: 6, opacity: 0.1 + 0.5 * weight });
       const figure = from.pitch < ROOMY ? "" : text(source, top + 14, percent(weight));
       const width = 0.8 + weight * Math.min(3.5, from.pitch / 8);
-      return el("path", { class: "look", d, opacity: 0.12 + 0.88 * weight, "stroke-width": width, "data-from": `${n}`, "data-weight": weight }) + el("g", { class: "lit" }, glow + figure);
+      const look = { class: "look", d, "stroke-opacity": 0.12 + 0.88 * weight, "stroke-width": width, "data-from": n, "data-weight": weight };
+      return [el("path", look), el("g", { class: "lit" }, [glow, figure])];
     };
-    return strongest.filter(([, weight]) => weight >= Math.min(0.03, 0.5 / weights.length)).map(line).join("");
+    return el("g", {}, strongest.filter(([, weight]) => weight >= Math.min(0.03, 0.5 / weights.length)).map(line));
   }
 
   // The same weights as a map, a row for each output. An alignment shows in it as a line.
   function map(attention, shown, [x, y, side]) {
-    const [wide, tall] = [side / attention[0].length, side / attention.length];
-    const cells = attention.slice(0, shown).flatMap((row, t) => row.map((w, s) => [w * w, x + s * wide, y + t * tall, wide, tall]));
-    return el("g", { class: "map" }, el("rect", { class: "well", x, y, width: side, height: side }) + heat(cells));
+    const wide = side / attention[0].length;
+    const strips = attention[0].map((_, s) => attention.map((weights, t) => (t < shown ? weights[s] ** 2 : 0)));
+    return el("g", { class: "map" }, [el("rect", { class: "well", x, y, width: side, height: side }), heat(strips, (n) => x + n * wide, wide, y, side)]);
   }
 
   // A small vocabulary gives each symbol a row of its own, and a large one shows the likeliest few.
@@ -116,10 +110,10 @@
     const bar = (symbol, rank) => {
       const y = top + tall * (whole ? symbol : rank);
       const kind = rank ? "bar" : "bar best";
-      const drawn = el("rect", { class: kind, x, y: y + 0.5, width: full * shares[rank], height: tall - 1, "data-symbol": `${symbol}`, "data-share": shares[rank].toFixed(4) });
-      return drawn + (whole || at.pitch < 20 ? "" : text(x + 2, y + tall / 2 + 4, film.tokens[symbol][1].slice(0, Math.ceil(full / 8)), "candidate"));
+      const drawn = el("rect", { class: kind, x, y: y + 0.5, width: Math.round(2 * full * shares[rank]) / 2, height: tall - 1, "data-symbol": `${symbol}`, "data-share": shares[rank].toFixed(4) });
+      return [drawn, whole || at.pitch < 20 ? "" : text(x + 2, y + tall / 2 + 4, film.tokens[symbol][1].slice(0, Math.ceil(full / 8)), "candidate")];
     };
-    return el("rect", { class: "well", x, y: top, width: full, height }) + symbols.map(bar).join("");
+    return [el("rect", { class: "well", x, y: top, width: full, height }), whole ? symbols.map((_, symbol) => bar(symbol, symbols.indexOf(symbol))) : symbols.map(bar)];
   }
 
   // Jamo and accents are shown joined to what came before them, as a keyboard does.
@@ -167,10 +161,13 @@
         el("rect", { class: "reach", x: to.x(n) - to.pitch / 2, y: decodes ? fedAt - 14 : 0, width: to.pitch, height: foot - (decodes ? fedAt - 14 : 0) }),
         attention ? looks(attention[n], from, to.x(n), under, fedAt - 12) : "",
         decodes ? el("g", arrives, chip(to, n, fedAt, given, forced && n && readsTokens ? "fed supplied" : "fed")) : "",
-        el("g", { class: moving ? "new" : "" }, bars(film, to, n, symbols[n], shares[n], odds) + chip(to, n, outputAt, outputs[n], `output ${verdict}`) +
-          text(to.x(n), foot - 3, (verdict === "wrong" ? "✗" : "") + (to.pitch < 44 ? "" : ` ${percent(shares[n][Math.max(0, symbols[n].indexOf(best))])}`), `aside ${verdict}`)),
+        el("g", { class: moving ? "new" : "" }, [
+          bars(film, to, n, symbols[n], shares[n], odds),
+          chip(to, n, outputAt, outputs[n], `output ${verdict}`),
+          text(to.x(n), foot - 3, (verdict === "wrong" ? "✗" : "") + (to.pitch < 44 ? "" : ` ${percent(shares[n][Math.max(0, symbols[n].indexOf(best))])}`), `aside ${verdict}`),
+        ]),
       ];
-      return el("g", { class: "step", tabindex: "0", role: "img", "aria-label": about, "data-tip": about }, parts.join(""));
+      return el("g", { class: "step", tabindex: "0", role: "img", "aria-label": about, "data-tip": about }, parts);
     };
 
     const states = "Each stripe is one unit of the top layer, for a sample of them: blue above zero, orange below.";
@@ -197,17 +194,17 @@
     const whole = symbols[0].length === film.symbols;
     const rowName = (symbol) => text(to.x(0) - to.box / 2 - 3, odds[0] + ((symbol + 0.5) * odds[1]) / film.symbols + 3, film.tokens[symbol][1].replace(/^<(.*)>$/, "$1"), "symbol");
     const parts = [
-      labelled ? names.map(([y, name, tip]) => el("text", { y, class: "name", "data-tip": tip }, name)).join("") : "",
+      labelled ? names.map(([y, name, tip]) => el("text", { y, class: "name", "data-tip": tip }, name)) : "",
       labelled && attention ? map(attention, shown, [0, under + 17, gap - 28]) : "",
-      whole ? symbols[0].map(rowName).join("") : "",
-      model.readsAlong ? "" : film.source.map((label, n) => chip(from, n, 13, label, "source")).join(""),
+      whole ? symbols[0].map((_, symbol) => rowName(symbol)) : "",
+      model.readsAlong ? "" : film.source.map((label, n) => chip(from, n, 13, label, "source")),
       model.readsAlong ? "" : layer(from, rows(moment.encoder, Int8Array, from.count, steps.state), encoder, "encoder", model),
       decodes && !attention && moment.context ? handOver(film, moment, from, to, under, fedAt - 12) : "",
       decodes ? layer(to, rows(pass.states, Int8Array, to.count, steps.state), decoder, "decoder", model, shown) : "",
-      chosen.map(step).join(""),
+      chosen.map(step),
     ];
-    const picture = el("svg", { viewBox: `0 0 ${width} ${foot}`, role: "group", "aria-label": `The network on ${moment.source}` }, parts.join(""));
+    const picture = el("svg", { viewBox: `0 0 ${width} ${foot}`, role: "group", "aria-label": `The network on ${moment.source}` }, parts);
     const behind = Math.abs(moment.epoch - epoch) > 0.01 ? ` (epoch ${Number(moment.epoch.toPrecision(3))})` : "";
-    return el("figure", { class: "network" }, (film.name ? el("figcaption", {}, escaped(film.name + behind)) : "") + picture);
+    return el("figure", { class: "network" }, [film.name && el("figcaption", {}, film.name + behind), picture]);
   };
 }

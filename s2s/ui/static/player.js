@@ -8,6 +8,7 @@
 
   class Player {
     forced = false;
+    glides = [];
 
     constructor(stage) {
       this.stage = stage;
@@ -45,11 +46,11 @@
       const width = Math.floor(networks.clientWidth / across) - 14 * (across > 1);
       const how = { width, labelled: width > 480, forced: this.forced, written: this.written, travelling, epoch: this.epochs[this.at] };
       networks.style.setProperty("--across", across);
-      networks.innerHTML = films.map((film) => lab.network(film, this.momentOf(film), how)).join("");
+      lab.patch(networks, films.map((film) => lab.network(film, this.momentOf(film), how)));
       const [examples, box] = [films[0].examples[this.momentOf(films[0]).examples], this.part(".held-out")];
       if (films.length === 1 && (this.examples !== (this.examples = examples) || !box.hasChildNodes())) box.innerHTML = examples;
       this.drawControls();
-      if (this.epochs.length > 1) this.moveCursor(this.epochs[this.at]);
+      if (this.epochs.length > 1) this.moveCursor();
     }
 
     drawControls() {
@@ -63,16 +64,21 @@
         button.ariaPressed = (button.dataset.feed === "forced") === this.forced;
       }
       for (const reading of this.epochs.length > 1 ? this.stage.querySelectorAll("[data-readings]") : []) {
-        reading.textContent = JSON.parse(reading.dataset.readings).findLast(([x]) => x <= epoch + 1e-3)?.[1] ?? "–";
+        const text = JSON.parse(reading.dataset.readings).findLast(([x]) => x <= epoch + 1e-3)?.[1] ?? "–";
+        if (reading.textContent !== text) reading.textContent = text;
       }
     }
 
-    moveCursor(epoch) {
+    // The picture shows only moments that were recorded. The cursor glides on to the next.
+    moveCursor() {
+      const [epoch, next] = this.epochs.slice(this.at);
+      for (const glide of this.glides.splice(0)) glide.cancel();
       for (const cursor of this.stage.querySelectorAll(".cursor")) {
         const [left, right, epochs] = cursor.dataset.axis.split(" ").map(Number);
-        const x = left + ((right - left) * epoch) / epochs;
-        cursor.setAttribute("transform", `translate(${x} 0)`);
-        cursor.firstChild.setAttribute("width", epoch < this.epochs.at(-1) ? right - x + 6 : 0);
+        const place = (at) => ({ transform: `translateX(${100 * (left + ((right - left) * at) / epochs)}%)` });
+        Object.assign(cursor.style, place(epoch));
+        cursor.classList.toggle("fades", next !== undefined);
+        if (this.playing === "training") this.glides.push(cursor.animate([place(epoch), place(next)], { duration: MOMENT_MS, fill: "forwards" }));
       }
     }
 
@@ -88,10 +94,13 @@
       if (this.playing === "training") Object.assign(this, { at: this.at < this.epochs.length - 1 ? this.at : 0, written: null });
       if (this.playing === "answer") this.writeOne();
       else this.draw();
-      const [run, since] = [(this.run = {}), performance.now()];
-      this.since = since;
-      const tick = (now) => this.playing && this.run === run && (this.advance(now), requestAnimationFrame(tick));
-      requestAnimationFrame(tick);
+      this.wait();
+    }
+
+    wait() {
+      clearTimeout(this.timer);
+      const pace = this.playing === "training" ? MOMENT_MS : Math.min(TOKEN_MS, (10 * TOKEN_MS) / this.tokens);
+      if (this.playing) this.timer = setTimeout(() => this.advance(), pace);
     }
 
     writeOne() {
@@ -100,15 +109,9 @@
       this.draw(true);
     }
 
-    // The picture shows only moments that were recorded. The cursor glides between them.
-    advance(now) {
-      const pace = this.playing === "training" ? MOMENT_MS : Math.min(TOKEN_MS, (10 * TOKEN_MS) / this.tokens);
-      const through = Math.max(0, (now - this.since) / pace);
-      if (through < 1) {
-        const [from, to] = this.epochs.slice(this.at);
-        return this.playing === "training" && this.moveCursor(from + (to - from) * through);
-      }
-      this.since = now;
+    advance() {
+      if (!this.playing) return;
+      this.wait();
       if (this.playing === "answer") return this.writeOne();
       if (++this.at === this.epochs.length - 1) this.playing = null;
       this.draw();
