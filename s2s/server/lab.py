@@ -17,6 +17,7 @@ from s2s.experiments import pretrained
 from s2s.runs import estimate, runfile
 from s2s.runs.defaults import resolve
 from s2s.server import names
+from s2s.server.ahead import Ahead
 from s2s.server.classroom.experiment import Collector
 from s2s.server.classroom.room import Room
 from s2s.server.cluster import Cluster
@@ -51,6 +52,7 @@ class Lab:
         self.visitors = Visitors(self.store.folder, self._bring_along)
         self.pool = Pool(limits, warm_up, cluster)
         self.training = Training(self.pool, self.store, limits)
+        self.ahead = Ahead(self.pool)
         self.crowd = Crowd(self.pool, self.training)
         self.questions = Questions(self.pool, self.store)
         self.pictures = Pictures(self.questions)
@@ -172,15 +174,6 @@ class Lab:
 
     def shared(self, settings: Settings) -> Entry | None:
         return self._shared.get(settings)
-
-    def prepare(self, settings: Settings) -> bool:
-        """Compile for settings that someone is about to train with. False if that would delay anybody."""
-        shape = shape_of(settings, None)
-        if not settings.task_spec.generated or self.pool.holds(shape):
-            return True
-        if idle := self.pool.idle:
-            self.pool.submit(Job("", "s2s.server.jobs:prepare", (settings,), shape=shape))
-        return idle
 
     def train_further(self, visitor: str, id: object, epochs: object) -> Entry:
         entry, more = self.own(visitor, id), SPECS["epochs"].read(epochs)

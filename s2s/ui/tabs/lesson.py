@@ -114,5 +114,6 @@ async def _result(visit: Visit) -> Markup:
     if _number(visit) > step.number:
         return lesson.recap(_unit(visit), guesses)
     if not (entries := _entries(visit)):
+        visit.lab.ahead.expect(visit.visitor, step.settings(_seed(visit)))
         return lesson.plan(step)
     return await experiment.outcome(visit, step, entries, guesses.get(step.key))

@@ -1,6 +1,5 @@
 """The Train tab."""
 
-import asyncio
 import contextlib
 from typing import Any
 
@@ -36,7 +35,6 @@ class TrainTab:
     def __init__(self, page: Page) -> None:
         self.lab, self.form = page.lab, Form(page, "train")
         self.buttons = RunButtons(page, "train", _shown)
-        self._preparing: dict[str, asyncio.Task[None]] = {}
         with gr.Row():
             with gr.Column(scale=0, min_width=290, elem_classes="controls"):
                 page.view("form", self._form)
@@ -108,7 +106,7 @@ class TrainTab:
             self.lab.limits.check_run(settings, facts)
         except Refusal as refusal:
             return note(str(refusal)) if isinstance(refusal, pairs_panel.NoPairs) else error(refusal)
-        self._prepare_soon(visit.visitor, settings)
+        self.lab.ahead.expect(visit.visitor, [settings])
         return join(
             self.form.others_chosen(visit, [settings]),
             note(settings.architecture.note(settings.task)),
@@ -175,18 +173,6 @@ class TrainTab:
         return training.tried(
             entry.run, await self.lab.questions.answers(visit.visitor, entry, typed), entry.id
         )
-
-    def _prepare_soon(self, visitor: str, settings: Settings) -> None:
-        async def prepare() -> None:
-            for _ in range(20):
-                await asyncio.sleep(stage.SETTLED_SECONDS)
-                if self.lab.prepare(settings):
-                    break
-            del self._preparing[visitor]
-
-        if earlier := self._preparing.get(visitor):
-            earlier.cancel()
-        self._preparing[visitor] = asyncio.create_task(prepare())
 
     async def _train(self, visit: Visit, _: object, one_epoch: bool = False) -> None:
         slow = visit.flag(SLOW)
