@@ -14,6 +14,12 @@ from s2s.engine.fast.cells import Cell, State
 from s2s.engine.fast.sum_over_time import sum_over_time
 
 
+def _traced_once(loop: Callable[..., Any]) -> Callable[..., Any]:
+    """Layers of one shape, such as the two directions of an encoder, then share what was traced."""
+    function = tf.function(loop, autograph=False)
+    return lambda *arguments: function.get_concrete_function(*arguments)(*arguments)
+
+
 def scan(
     cell: Cell, x: tf.Tensor, matrix: tf.Tensor, state: State, mask: tf.Tensor | None
 ) -> tuple[State, State, State]:
@@ -44,6 +50,7 @@ def scan(
     )
 
 
+@_traced_once
 def _forward(
     cell: Cell, x: tf.Tensor, matrix: tf.Tensor, mask: tf.Tensor | None, first: State
 ) -> tuple[State, tf.Tensor, tf.Tensor]:
@@ -60,6 +67,7 @@ def _forward(
     return last, gates, befores
 
 
+@_traced_once
 def _backward(
     cell: Cell,
     x: tf.Tensor,
