@@ -24,12 +24,12 @@ class Ahead:
         self._expecting[visitor] = asyncio.create_task(self._compile(visitor, planned))
 
     async def _compile(self, visitor: str, planned: Sequence[Settings]) -> None:
-        """One at a time, and only while nobody else needs a worker."""
+        """One at a time, on an idle server with a trainer to spare, since a guess may be wrong."""
         wanted = {shape_of(settings, None): settings for settings in planned if settings.task_spec.generated}
         for _ in range(MOST_LOOKS):
             await asyncio.sleep(LOOK_SECONDS)
             if not (missing := [shape for shape in wanted if not self._pool.holds(shape)]):
                 break
-            if self._pool.idle:
+            if self._pool.idle and self._pool.trainers > 1:
                 self._pool.submit(Job("", "s2s.server.jobs:prepare", (wanted[missing[0]],), shape=missing[0]))
         del self._expecting[visitor]

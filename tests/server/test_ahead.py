@@ -1,23 +1,25 @@
 import asyncio
+from unittest.mock import Mock
+
+import pytest
 
 from s2s.runs.defaults import resolve
-from s2s.server.training import shape_of
-from tests.server.conftest import wait_for
+from s2s.server import ahead
+
+PASSED, *WANTED = (resolve({"hidden": size}) for size in (5, 6, 7))
 
 
-def test_only_what_a_visitor_last_looked_at_is_compiled_ahead(lab):
-    passed, *wanted = (resolve({"model": "one-way", "cell": "rnn", "hidden": size}) for size in (5, 6, 7))
+@pytest.mark.parametrize(("trainers", "idle", "compiled"), [(2, True, WANTED), (1, True, []), (2, False, [])])
+def test_what_a_visitor_last_looked_at_is_compiled_if_it_delays_nobody(monkeypatch, trainers, idle, compiled):
+    monkeypatch.setattr(ahead, "LOOK_SECONDS", 0)
+    jobs = []
+    pool = Mock(trainers=trainers, idle=idle, submit=jobs.append)
+    pool.holds = lambda shape: any(job.shape == shape for job in jobs)
 
-    def held(settings):
-        return lab.pool.holds(shape_of(settings, None))
+    async def look(compiler):
+        compiler.expect("visitor", [PASSED])
+        compiler.expect("visitor", WANTED)
+        await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
 
-    async def look():
-        while not all(map(held, wanted)):
-            lab.ahead.expect("visitor", [passed])
-            lab.ahead.expect("visitor", wanted)
-            await asyncio.sleep(0.5)
-
-    lab.pool.open()
-    asyncio.run(asyncio.wait_for(look(), 300))
-    wait_for(lambda: lab.pool.idle)
-    assert not held(passed)
+    asyncio.run(look(ahead.Ahead(pool)))
+    assert [job.arguments[0] for job in jobs] == compiled
