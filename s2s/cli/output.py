@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from s2s.pairs import Pairs
+from s2s.runs import estimate
 from s2s.runs.run import Run
 
 LEFT_OUT_SHOWN = 20
+TIMING_SECONDS = 3  # of steps, after which their pace is known
 SAMPLE_SECONDS = 30
 
 
@@ -56,10 +58,13 @@ def progress_bar(run: Run) -> Iterator[Any]:
     with tqdm(
         desc=run.settings.model, total=run.last_step, initial=run.step, bar_format=layout, mininterval=pause
     ) as bar:
-        sampled = time.monotonic()
+        sampled, timed = time.monotonic(), False
 
         def show(now: Run) -> None:
-            nonlocal sampled
+            nonlocal sampled, timed
+            if not timed and (timed := now.training_seconds - run.training_seconds > TIMING_SECONDS):
+                left = estimate.duration(estimate.seconds_left(now))
+                bar.write(f"At this machine's pace, about {left} left.", file=sys.stderr)
             if now.facts.kind == "sentences" and now.frames and time.monotonic() - sampled > SAMPLE_SECONDS:
                 bar.write(_sample(now), file=sys.stderr)
                 sampled = time.monotonic()

@@ -66,7 +66,7 @@ def _begun(arguments: Namespace) -> api.Trained:
         note(line)
     if (seconds := estimate.run_seconds(settings, data.facts)) > LONG_RUN_SECONDS:
         note(
-            f"{settings.epochs} epochs, in roughly {estimate.duration(seconds)} after compiling. "
+            f"{settings.epochs} epochs, in roughly {estimate.duration(seconds)} on a quick core. "
             "Ctrl-C keeps the run."
         )
     return api.begin(settings, data, time.perf_counter() - started)

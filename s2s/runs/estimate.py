@@ -5,8 +5,10 @@ import math
 from s2s.config.settings import Settings
 from s2s.data.dataset import HELD_OUT_SHARE, MOST_HELD_OUT, Facts
 from s2s.runs.plan import WATCHED_TOKENS, watching
+from s2s.runs.run import Run
 
 COMPILE_SECONDS = 2.0
+SCORING = 1.25  # scoring adds about a quarter to the time of the steps
 MANY_SYMBOLS = 200
 HALVED_BATCH, HALVED_SECONDS = 64, 0.005  # the least, below which handing over costs more than it gains
 
@@ -66,6 +68,11 @@ def run_seconds(settings: Settings, facts: Facts | None = None) -> float:
     scored = max(30, settings.epochs + 10) * min(1000, count / 4, tokens / target)
     scoring = scored * (1 + beam // 2 / 2) / max(settings.batch_size, 8)
     return step * (settings.epochs * math.ceil(count / settings.batch_size) + scoring)
+
+
+def seconds_left(run: Run) -> float:
+    """At the pace of the steps that it has taken."""
+    return SCORING * run.training_seconds / run.step * (run.last_step - run.step)
 
 
 def final_score_seconds(settings: Settings, facts: Facts | None = None) -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from s2s.data.dataset import Facts
 from s2s.errors import Refusal
-from s2s.runs.estimate import run_seconds
+from s2s.runs.estimate import run_seconds, seconds_left
 from s2s.runs.run import Run
 from s2s.server.record import PairsFile as PairsFile
 from s2s.server.record import Record
@@ -16,7 +16,6 @@ from s2s.server.scheduler import Job
 from s2s.tasks import EXAMPLES
 
 NO_PAIRS = "This run came without its pairs: give it the same file in the Runs tab."
-SCORING = 1.25  # scoring adds about a quarter to the time of the steps
 
 
 @dataclass(eq=False, kw_only=True)
@@ -71,5 +70,5 @@ class Entry(Record):
         """Of one core's work: measured once there is enough to go on, and estimated until then."""
         run = self.run
         if run and run.step and run.training_seconds > 0.05:
-            return SCORING * run.training_seconds / run.step * (run.last_step - run.step)
+            return seconds_left(run)
         return pace * run_seconds(self.settings, run.facts if run else self.facts)

@@ -12,9 +12,9 @@ from s2s.config.settings import Settings
 from s2s.errors import Refusal
 from s2s.experiments.cost import decoding_seconds
 from s2s.runs import plan
-from s2s.runs.estimate import parameters, run_seconds
+from s2s.runs.estimate import SCORING, parameters, run_seconds
 from s2s.runs.run import Run
-from s2s.server.entry import NO_PAIRS, SCORING, Entry, PairsFile
+from s2s.server.entry import NO_PAIRS, Entry, PairsFile
 from s2s.server.limits import Limits
 from s2s.server.pool import Pool
 from s2s.server.scheduler import Job

@@ -31,8 +31,10 @@ def test_help_and_list_load_neither_tensorflow_nor_gradio():
     assert all(name in printed for name in ("classic-logic", "reverse/attention-1-10", "dates", "evaluate"))
 
 
-def test_train_predict_and_evaluate(cli, tmp_path):
-    status, out, _ = cli("train", "--out", run := tmp_path / "run.safetensors", "--json")
+def test_train_predict_and_evaluate(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("s2s.cli.output.TIMING_SECONDS", 0)
+    status, out, said = cli("train", "--out", run := tmp_path / "run.safetensors", "--json")
+    assert said.count("At this machine's pace, about") == 1
     result = json.loads(out)
     assert (status, result["parameters"], len(result["history"])) == (0, 11_466, 20)
     assert {"epoch", "seconds", "loss", "token_accuracy", "val_loss", "val_token_accuracy"} < set(
