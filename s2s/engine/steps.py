@@ -62,7 +62,7 @@ def xla_available() -> bool:
 
 @lru_cache(maxsize=64)
 def compiled_steps(network: Network, shape: Shape) -> Callable[..., Any]:
-    """(flat weights, Adam's two moments, block) to the first three after the block, and `tally`'s three."""
+    """(flat weights, Adam's two moments, block) to the first three after the block, and the log for `tally`."""
     steps, compile_now = (_in_halves if shape.halved else _in_one_call)(network, shape)
     with ThreadPoolExecutor(1) as thread:
         compiling = thread.submit(compile_now)
@@ -133,22 +133,17 @@ def _batch_specs(shape: Shape, rows: int, *steps: int) -> list[tf.TensorSpec]:
 
 def _in_one_call(network: Network, shape: Shape) -> tuple[Callable[..., Any], Callable[[], object]]:
     def steps(flat: tf.Tensor, mean: tf.Tensor, square: tf.Tensor, block: Block) -> Any:
-        def step(n: tf.Tensor, state: Any, logs: Any) -> Any:
+        def step(n: tf.Tensor, state: Any, log: Any) -> Any:
             *batch, numbers = (tf.gather(rows, n) for rows in block[:5])
             g, *seen = _gradient(network, shape, state[0], batch, numbers[-1], _step_seed(block.seed, n))
             state, squared_norm = _updated(shape, state, g, numbers)
-            return (
-                n + 1,
-                state,
-                [log.write(n, row) for log, row in zip(logs, (*seen, squared_norm), strict=True)],
-            )
+            return n + 1, state, log.write(n, tf.concat([*seen, squared_norm[None]], 0))
 
-        tokens = [shape.batch * shape.target]
-        logs = [tf.TensorArray(tf.float32, BLOCK, element_shape=row) for row in (tokens, tokens, [])]
-        _, state, logs = tf.while_loop(
-            lambda n, *_: n < block.count, step, (0, (flat, mean, square), logs), parallel_iterations=1
+        log = tf.TensorArray(tf.float32, BLOCK, element_shape=[2 * shape.batch * shape.target + 1])
+        _, state, log = tf.while_loop(
+            lambda n, *_: n < block.count, step, (0, (flat, mean, square), log), parallel_iterations=1
         )
-        return *state, *(log.stack() for log in logs)
+        return *state, log.stack()
 
     flat = tf.TensorSpec([sum(network.counts)])
     specs = Block._make([*_batch_specs(shape, shape.batch, BLOCK), tf.TensorSpec([BLOCK, 5]), _COUNT, _SEED])
@@ -174,7 +169,7 @@ def _in_halves(network: Network, shape: Shape) -> tuple[Callable[..., Any], Call
     update = network.traced(of_both, (flat,) * 3, flat, flat, row, compiled=xla_available())
 
     def steps(flat: Any, mean: Any, square: Any, block: Block) -> Any:
-        state, logs = [*map(tf.convert_to_tensor, (flat, mean, square))], []
+        state, log = [*map(tf.convert_to_tensor, (flat, mean, square))], []
         for n, numbers in enumerate(block.numbers[: block.count]):
             halves = zip(*(np.split(rows[n], 2) for rows in block[:4]), strict=True)
             seeds = block.seed, block.seed + np.array([0, OTHER_HALF])  # so that dropout differs
@@ -184,8 +179,8 @@ def _in_halves(network: Network, shape: Shape) -> tuple[Callable[..., Any], Call
             )
             (first, second), true_scores, totals = zip(*_SPARE_CORE.both(*jobs), strict=True)
             state, squared_norm = update(state, first, second, numbers)
-            logs.append((np.concatenate(true_scores), np.concatenate(totals), squared_norm.numpy()))
-        return *state, *map(np.array, zip(*logs, strict=True))
+            log.append(np.concatenate([*true_scores, *totals, squared_norm.numpy()[None]]))
+        return *state, np.array(log)
 
     def compile_now() -> None:
         _compile(update)
@@ -195,18 +190,17 @@ def _in_halves(network: Network, shape: Shape) -> tuple[Callable[..., Any], Call
 
 
 @np.errstate(all="ignore")  # a run that diverges is ended with a message of its own
-def tally(
-    before: Sequence[float], block: Block, true_scores: tf.Tensor, totals: tf.Tensor, squared_norms: tf.Tensor
-) -> Tally:
-    """The running sums after this block.
+def tally(before: Sequence[float], block: Block, log: tf.Tensor) -> Tally:
+    """The running sums after this block. Its log is one array, since each more would be kernels to compile.
 
-    Each token comes as its true symbol's score less the best score, and the sum of every symbol's odds.
+    A step's row has each token's true score less the best, each token's sum of every symbol's odds, and the
+    gradient's squared norm.
     """
     count, (_, batch, width) = int(block.count), block.fed.shape
     real = block.shares[:count] > 0
-    behind, total = (np.asarray(log)[:count] for log in (true_scores, totals))
+    behind, total, squared_norms = np.split(np.asarray(log)[:count], [batch * width, -1], axis=1)
     # A square may overflow where the gradient did not, and clipping then skips the step.
-    norms = np.sqrt(np.minimum(np.asarray(squared_norms)[:count], np.finfo(np.float32).max)).tolist()
+    norms = np.sqrt(np.minimum(squared_norms[:, 0], np.finfo(np.float32).max)).tolist()
     loss, *counts, norm, largest_norm = Tally(*before)
     for step_loss, step_norm in zip(
         ((np.log(total) - behind) * real).sum(axis=1).tolist(), norms, strict=True

@@ -164,10 +164,10 @@ def take_steps(run: Run, data: Dataset, last: int) -> Run:
         shape, block = feed.block(run, last - run.step)
         steps = compiled_steps(network, shape)
         started = time.process_time(), time.perf_counter()
-        *state, true_scores, totals, squared_norms = steps(*state, block)
+        *state, log = steps(*state, block)
         # Processor time, so that a crowded machine does not inflate it, unless two cores were sooner.
         seconds += min(time.process_time() - started[0], time.perf_counter() - started[1])
-        sums = tally(sums, block, true_scores, totals, squared_norms)
+        sums = tally(sums, block, log)
         segment = run.segments[-1]
         run = replace(
             run, segments=(*run.segments[:-1], replace(segment, done=segment.done + int(block.count)))

@@ -94,8 +94,8 @@ def test_the_tally_counts_right_tokens_and_whole_sequences_but_no_padding():
     shares = np.array([[1, 1, 1, 1, 1, 0], [1, 0, 0, 1, 1, 1], [1] * 6], np.float32)
     behind = np.array([[-1, -2, 0, 0, 0, -9], [0, -9, -9, 0, 0, -3], [-9] * 6], np.float32)
     block = steps.Block(None, np.zeros((3, 2, 3)), None, shares, None, count=2, seed=None)
-    totals, squared_norms = np.full((3, 6), np.e, np.float32), np.float32([9, 4, 100])
-    loss, *counts = steps.tally((10.0, 100, 200, 30, 40, 5, 7, 2), block, behind, totals, squared_norms)
+    log = np.hstack([behind, np.full((3, 6), np.e), [[9], [4], [100]]], dtype=np.float32)
+    loss, *counts = steps.tally((10.0, 100, 200, 30, 40, 5, 7, 2), block, log)
     assert loss == pytest.approx(10 + 9 + 1 + 2 + 3)
     assert counts == [106, 209, 32, 44, 7, 12, 3]
 
