@@ -12,7 +12,6 @@ from s2s.runs import estimate
 from s2s.runs.run import Run
 
 LEFT_OUT_SHOWN = 20
-TIMING_SECONDS = 3  # of steps, after which their pace is known
 SAMPLE_SECONDS = 30
 
 
@@ -53,25 +52,24 @@ def progress_bar(run: Run) -> Iterator[Any]:
     """Gives a function to call with the run as it advances."""
     from tqdm import tqdm
 
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    # The time left is not tqdm's, which would take the first steps' compiling for their pace.
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     pause = 0.1 if sys.stderr.isatty() else 5  # a log file needs fewer lines
     with tqdm(
         desc=run.settings.model, total=run.last_step, initial=run.step, bar_format=layout, mininterval=pause
     ) as bar:
-        sampled, timed = time.monotonic(), False
+        sampled = time.monotonic()
 
         def show(now: Run) -> None:
-            nonlocal sampled, timed
-            if not timed and (timed := now.training_seconds - run.training_seconds > TIMING_SECONDS):
-                left = estimate.duration(estimate.seconds_left(now))
-                bar.write(f"At this machine's pace, about {left} left.", file=sys.stderr)
+            nonlocal sampled
             if now.facts.kind == "sentences" and now.frames and time.monotonic() - sampled > SAMPLE_SECONDS:
                 bar.write(_sample(now), file=sys.stderr)
                 sampled = time.monotonic()
             if now.points:
                 last, lead = now.points[-1], now.facts.headline
                 figures = f"loss {last.loss:.3f}, held-out {lead.named(lead.at(last))}"
-                bar.set_postfix_str(f"epoch {now.epoch:.1f}/{now.epochs}, {figures}", refresh=False)
+                left = "" if now.ending else f"{estimate.duration(estimate.seconds_left(now))} left, "
+                bar.set_postfix_str(f"{left}epoch {now.epoch:.1f}/{now.epochs}, {figures}", refresh=False)
             bar.update(now.step - bar.n)
 
         yield show

@@ -4,11 +4,13 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
 import s2s
 from s2s.cli import main
+from s2s.cli.output import progress_bar
 
 
 @pytest.fixture
@@ -31,10 +33,16 @@ def test_help_and_list_load_neither_tensorflow_nor_gradio():
     assert all(name in printed for name in ("classic-logic", "reverse/attention-1-10", "dates", "evaluate"))
 
 
-def test_train_predict_and_evaluate(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("s2s.cli.output.TIMING_SECONDS", 0)
-    status, out, said = cli("train", "--out", run := tmp_path / "run.safetensors", "--json")
-    assert said.count("At this machine's pace, about") == 1
+def test_the_time_left_leaves_out_compiling(capsys):
+    run = s2s.load("reverse/teacher-forced").run
+    early = replace(run, ending=None, segments=(replace(run.segments[0], done=20),), training_seconds=1.0)
+    with progress_bar(early) as show:
+        show(replace(early, seconds=500.0))
+    assert "2 min left" in capsys.readouterr().err
+
+
+def test_train_predict_and_evaluate(cli, tmp_path):
+    status, out, _ = cli("train", "--out", run := tmp_path / "run.safetensors", "--json")
     result = json.loads(out)
     assert (status, result["parameters"], len(result["history"])) == (0, 11_466, 20)
     assert {"epoch", "seconds", "loss", "token_accuracy", "val_loss", "val_token_accuracy"} < set(
