@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -66,10 +66,12 @@ class Vocabulary:
         return len(self.tokens)
 
     def encode(self, rows: Iterable[Sequence[str]]) -> Sequences:
-        ids, closing = self.ids, [END] if self.marks else []
-        encoded = [[ids.get(token, UNKNOWN) for token in row] + closing for row in rows]
-        lengths = np.array([len(row) for row in encoded], np.int32)
-        return Sequences(np.fromiter(chain.from_iterable(encoded), np.int32, lengths.sum()), lengths)
+        listed = list(rows)
+        lengths = np.fromiter(map(len, listed), np.int32)
+        values = np.fromiter(map(self.ids.get, chain.from_iterable(listed), repeat(UNKNOWN)), np.int32)
+        if self.marks:
+            values, lengths = np.insert(values, np.cumsum(lengths), END), lengths + 1
+        return Sequences(values, lengths)
 
     def unknown(self, tokens: Iterable[str]) -> tuple[str, ...]:
         ids = self.ids

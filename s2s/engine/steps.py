@@ -62,7 +62,7 @@ def xla_available() -> bool:
 
 @lru_cache(maxsize=64)
 def compiled_steps(network: Network, shape: Shape) -> Callable[..., Any]:
-    """(flat weights, Adam's two moments, block) to the first three after the block, and the log for `tally`."""
+    """(flat weights, Adam's two moments, block) to the first three after the block, and its log."""
     steps, compile_now = (_in_halves if shape.halved else _in_one_call)(network, shape)
     with ThreadPoolExecutor(1) as thread:
         compiling = thread.submit(compile_now)

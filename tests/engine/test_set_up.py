@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import subprocess
 import sys
 
@@ -54,3 +55,17 @@ def test_a_probe_that_dies_of_something_else_is_tried_again_at_the_next_start(pr
         assert xla_flags.usable("") == ""
     probe("")
     assert xla_flags.usable("") == " ".join(xla_flags.WANTED)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heap is tuned")
+def test_a_large_buffer_is_not_faulted_in_again_at_every_step():
+    import resource
+
+    import s2s.engine  # noqa: F401
+
+    def faults():
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        bytearray(40 << 20)
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+    assert min(faults() for _ in range(3)) < 10
