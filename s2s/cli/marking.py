@@ -4,7 +4,10 @@ import glob
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from s2s import api
@@ -16,7 +19,10 @@ from s2s.export import tables
 from s2s.pairs.read import load
 from s2s.runs import own_code, runfile
 from s2s.text import counted
+from s2s.workers import machine
+from s2s.workers.process import Died, Process
 
+WORTH_A_HELPER = 10  # files
 COLUMNS = (
     *("file", "exact_match", "low", "high", "inputs", "token_accuracy", "character_error_rate"),
     *("bleu", "chrf", "loss", "headline", "task", "model", "parameters", "notes", "error"),
@@ -40,9 +46,9 @@ def mark(arguments: Namespace, files: list[str]) -> None:
     # A mistake of the marker's stops everything at once, and is not blamed on every file.
     load(arguments.data)
     SPECS["beam"].read(arguments.beam or 1)
-    given = own_code.with_names({"model": arguments.model, "task": arguments.task})
-    code = {kind: [name] if name else [] for kind, name in given.items()}
-    rows = [dict.fromkeys(COLUMNS) | {"file": file} | _row(file, code, arguments) for file in files]
+    _code(arguments)
+    marked = _marked(files, arguments)
+    rows = [dict.fromkeys(COLUMNS) | {"file": file} | marked[file] for file in files]
     if failed := sum(bool(row["error"]) for row in rows):
         note(f"{counted(failed, 'file')} of {len(rows)} could not be scored.")
     if len({row["inputs"] for row in rows} - {None}) > 1:
@@ -58,9 +64,39 @@ def mark(arguments: Namespace, files: list[str]) -> None:
         print_table([("File", "Score", "Inputs", ""), *map(_for_reading, rows)])
 
 
-def _row(file: str, code: runfile.Given, arguments: Namespace) -> dict[str, Any]:
+def _code(arguments: Namespace) -> runfile.Given:
+    given = own_code.with_names({"model": arguments.model, "task": arguments.task})
+    return {kind: [name] if name else [] for kind, name in given.items()}
+
+
+def _marked(files: list[str], arguments: Namespace) -> dict[str, dict[str, Any]]:
+    """A large pile is shared with a helper process, and this one does whatever the helper could not."""
+    # Runs of one shape are of about one size, so from opposite ends the two rarely trace the same shape.
+    pile = deque(sorted(files, key=lambda file: os.path.isfile(file) and os.path.getsize(file)))
+    marked: dict[str, dict[str, Any]] = {}
+
+    def work(take: Callable[[], str], row_of: Callable[[str], Any]) -> None:
+        with suppress(IndexError, Died):  # the pile is empty, or the helper is gone
+            while isinstance(row := row_of(file := take()), dict):
+                marked[file] = row
+
+    if len(files) >= WORTH_A_HELPER and machine.workers() > 1:
+        helper = Process(0)
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                helping = thread.submit(
+                    work, pile.pop, lambda f: helper.call(f"{__name__}:_row", (f, arguments))
+                )
+                work(pile.popleft, lambda file: _row(file, arguments))
+                helping.result()
+            finally:
+                helper.end()
+    return {file: marked.get(file) or _row(file, arguments) for file in files}
+
+
+def _row(file: str, arguments: Namespace) -> dict[str, Any]:
     try:
-        model = api.load_with(file, code)
+        model = api.load_with(file, _code(arguments))
         result = model.evaluate(data=arguments.data, beam=arguments.beam, **reading(arguments))
     except Refusal as refusal:
         return {"error": str(refusal)}

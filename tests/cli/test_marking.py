@@ -3,9 +3,11 @@
 import csv
 import io
 import random
+from unittest.mock import Mock
 
 import s2s
-from s2s.cli import main
+from s2s.cli import main, marking
+from s2s.workers.process import Died, Process
 
 
 def test_each_file_gets_a_row_whatever_is_wrong_with_the_others(tmp_path, capsys, monkeypatch):
@@ -43,7 +45,16 @@ def test_each_file_gets_a_row_whatever_is_wrong_with_the_others(tmp_path, capsys
         assert float(row["exact_match"]) == round(right / len(unseen), 6)
 
     assert main(["evaluate", ".", "--data", "../secret.tsv"]) == 0
-    assert len(capsys.readouterr().out.splitlines()) == 1 + 4
+    alone = capsys.readouterr().out
+    assert len(alone.splitlines()) == 1 + 4
+    monkeypatch.setenv("S2S_WORKERS", "2")
+    monkeypatch.setattr(marking, "WORTH_A_HELPER", 2)
+    answered, call = [], Process.call
+    for helper in (lambda *asked: answered.append(call(*asked)) or answered[-1], Mock(side_effect=Died)):
+        monkeypatch.setattr(Process, "call", helper)
+        assert main(["evaluate", ".", "--data", "../secret.tsv"]) == 0
+        assert capsys.readouterr().out == alone
+    assert isinstance(answered[0], dict)
     for mistake in (["--data", "absent.tsv"], []):
         assert main(["evaluate", ".", "--csv", *mistake]) == 2
         assert not capsys.readouterr().out
