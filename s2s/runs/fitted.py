@@ -11,16 +11,18 @@ from s2s.data.dataset import FEW_HELD_OUT, Facts
 from s2s.runs.estimate import run_seconds
 
 BUDGET_SECONDS = 200  # of training, by the estimate, that the default epochs aim for
-LINES_SECONDS = 20
+LINES_SECONDS = 32  # likewise; a long list trains on two cores, in little over half of this
 MOST_EPOCHS = 60
 LEAST_STEPS = 600  # fewer do not fit even a few dozen pairs
 ADDITIVE_CELLS = 2500  # source by target; additive attention keeps a vector for each, too much for sentences
+LONG_LIST = 50_000  # tokens
 FEW_EPOCHS = 12  # so few leave no time to memorise, and dropout would only slow the learning
 
 # The rate falls to zero, so the last epoch is about the best, and no choice flatters its score.
 _SENTENCES = {"length_penalty": 1.0, "keep_best": False, "batch_size": 64}
 _TRANSFORMER = {"layers": 2, "tied": True, "positions": "rotary", "learning_rate": 0.003}
 _GPT = {"learning_rate": 0.005, "dropout": 0.0}
+_WIDER = {"hidden": 192, "dropout": 0.2, "learning_rate": 0.015}
 # Every setting whose default may depend on the pairs.
 NAMES = (*_SENTENCES, *_TRANSFORMER, "hidden", "epochs", "attention", "dropout")
 
@@ -50,9 +52,11 @@ def to_data(facts: Facts, model: Architecture) -> dict[str, Any]:
 def _lines(facts: Facts, model: Architecture) -> dict[str, Any]:
     """A short list gets a small model, and stops where it begins to learn its lines by heart."""
     tokens = facts.training_count * (facts.mean_tokens[1] + 1)
-    hidden = 128 if tokens > 50_000 else 64 if tokens > 5_000 else 32
-    fitted = {"batch_size": 128, "hidden": hidden, "keep_best": tokens <= 50_000}
-    return fitted | (_GPT | {"hidden": max(32, hidden // 2)} if "heads" in model.options else {})
+    hidden = 128 if tokens > LONG_LIST else 64 if tokens > 5_000 else 32
+    fitted = {"batch_size": 128, "hidden": hidden, "keep_best": tokens <= LONG_LIST}
+    if "heads" in model.options:
+        return fitted | _GPT | {"hidden": max(32, hidden // 2)}
+    return fitted | (_WIDER if tokens > LONG_LIST else {})
 
 
 def to_time(settings: Settings, facts: Facts, chosen: Collection[str]) -> Settings:
