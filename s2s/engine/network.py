@@ -154,10 +154,15 @@ class Network:
             with self.using(weights):
                 return function(*inputs)
 
-        return self.traced(with_weights, self.weight_specs, *specs)
+        # A user's model may have a loop inside a loop.
+        return self.traced(with_weights, self.weight_specs, *specs, inline=not self.architecture.own)
 
-    def traced(self, function: Callable[..., Any], *specs: Any, compiled: bool = False) -> Traced:
-        return Traced(function, *specs, compiled=compiled, guard=lambda: blamed(self.architecture))
+    def traced(
+        self, function: Callable[..., Any], *specs: Any, compiled: bool = False, inline: bool = False
+    ) -> Traced:
+        return Traced(
+            function, *specs, compiled=compiled, inline=inline, guard=lambda: blamed(self.architecture)
+        )
 
     @cached_property
     def encode(self) -> Any:

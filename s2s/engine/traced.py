@@ -7,9 +7,6 @@ from typing import Any
 
 import tensorflow as tf
 
-# These graphs are chains of small operations, so scheduling them over threads costs more than they do.
-_in_this_thread = partial(tf.experimental.function_executor_type, "SINGLE_THREADED_EXECUTOR")
-
 
 class Traced:
     def __init__(
@@ -17,12 +14,18 @@ class Traced:
         function: Callable[..., Any],
         *specs: Any,
         compiled: bool,
+        inline: bool,
         guard: Callable[[], AbstractContextManager[None]],
     ) -> None:
-        """`guard` surrounds the tracing and every call, to say whose fault an exception is."""
+        """`guard` surrounds the tracing and every call, to say whose fault an exception is.
+
+        `inline` runs the graph in the caller's thread, which is quicker for a chain of small operations.
+        A loop inside a loop would then wait for ever.
+        """
         self._guard = guard
+        self._executor = partial(tf.experimental.function_executor_type, "SINGLE_THREADED_EXECUTOR" * inline)
         traceable = tf.function(function, autograph=False, jit_compile=compiled)
-        with guard(), _in_this_thread():
+        with guard(), self._executor():
             self._graph = traceable.get_concrete_function(*specs)
         self.specs, self.outputs = specs, self._graph.structured_outputs
 
@@ -30,5 +33,5 @@ class Traced:
         # The public call checks every argument against its spec, which takes longer than a step of decoding.
         parts = (part for part in tf.nest.flatten(arguments) if part is not None)
         tensors = [part if isinstance(part, tf.Tensor) else tf.constant(part) for part in parts]
-        with self._guard(), _in_this_thread():
+        with self._guard(), self._executor():
             return self._graph._call_flat(tensors, self._graph.captured_inputs)

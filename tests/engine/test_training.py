@@ -188,4 +188,4 @@ def test_it_learns_without_xla():
         "    assert run.points[-1].val_loss < run.points[0].val_loss / 2, model\n"
         "assert not steps.xla_available()"
     )
-    subprocess.run([sys.executable, "-c", script], env=os.environ | {"S2S_XLA": "0"}, check=True)
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"S2S_XLA": "0"}, check=True, timeout=600)
