@@ -40,7 +40,7 @@ def fit(work, steps, **options):
         # `fit` sets up an input pipeline and idles as it closes it, which is no part of a step.
         times, started = [], time.perf_counter()
 
-        def note(*_):
+        def note(batch, logs):
             times.append(time.perf_counter())
 
         clock = keras.callbacks.LambdaCallback(on_train_batch_begin=note, on_train_batch_end=note)
