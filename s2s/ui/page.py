@@ -22,6 +22,7 @@ from starlette.routing import Route
 
 from s2s.errors import Refusal
 from s2s.server.lab import Lab
+from s2s.ui.restraint import Restraint
 from s2s.ui.session import Act, Draw, Region, Session
 from s2s.ui.status import STARTING
 from s2s.ui.transfers import Transfers
@@ -50,6 +51,7 @@ class Page:
         self._regions: dict[str, Region] = {}
         self._actions: dict[str, Act] = {}
         self._sessions: OrderedDict[tuple[str, str], tuple[Session, float]] = OrderedDict()
+        self._restraint = Restraint()
         self._asking: OrderedDict[Session, float] = OrderedDict()
         self.on("again", lambda visit, _: None)  # for a button beside a text box, which has sent its text
 
@@ -149,7 +151,7 @@ class Page:
         if unbegun and self.lab.crowd.place(unbegun) <= NEAR_THE_FRONT:
             waited = time.monotonic() - max(entry.asked for entry in unbegun)
             return min(rest, max(rest, waited / 2) / 4)
-        return rest
+        return min(MOST_REST, rest * self._restraint.factor())
 
 
 def _checked(action: Callable[[Visit, Any], Any]) -> Callable[[Visit, Any], Any]:
