@@ -31,7 +31,7 @@ FILES, SEEDS = 60, range(3)
 SOLUTIONS = {
     "1-smallest": {"model": "location-attention", "hidden": 8, "dropout": 0},
     "2-far": {"model": "location-attention", "length": "1-8"},
-    "3-few-examples": {"examples": 250, "epochs": 100},
+    "3-few-examples": {"examples": 250, "epochs": 100, "batch_size": 16, "dropout": 0.1},
     "4-few-steps": {
         "model": "attention",
         "examples": 16_000,

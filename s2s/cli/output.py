@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from s2s.pairs import Pairs
+from s2s.pairs import WHOLE_LINES, Pairs
 from s2s.runs import estimate
 from s2s.runs.run import Run
 
@@ -31,10 +31,9 @@ def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
 
 def report_reading(pairs: Pairs, most: int | None = LEFT_OUT_SHOWN) -> None:
     source, target = (pairs.column_names[column] for column in pairs.columns)
-    note(
-        f"{pairs.name}: {len(pairs.sources):,} pairs, from {source} (split into {pairs.source_split}) "
-        f"to {target} (split into {pairs.target_split})."
-    )
+    sides = f"pairs, from {source} (split into {pairs.source_split}) to {target}"
+    what = "lines" if pairs.reading.separator == WHOLE_LINES else sides
+    note(f"{pairs.name}: {len(pairs.sources):,} {what} (split into {pairs.target_split}).")
     for line in (*pairs.notes, *map(str, pairs.left_out[:most])):
         note(line)
     if most and (more := len(pairs.left_out[most:])):

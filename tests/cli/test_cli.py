@@ -10,7 +10,8 @@ import pytest
 
 import s2s
 from s2s.cli import main
-from s2s.cli.output import progress_bar
+from s2s.cli.output import progress_bar, report_reading
+from s2s.pairs import WHOLE_LINES, read_pairs
 
 
 @pytest.fixture
@@ -39,6 +40,11 @@ def test_the_time_left_leaves_out_compiling(capsys):
     with progress_bar(early) as show:
         show(replace(early, seconds=500.0))
     assert "2 min left" in capsys.readouterr().err
+
+
+def test_a_list_is_reported_as_lines(capsys):
+    report_reading(read_pairs("ada\nbo\n", separator=WHOLE_LINES))
+    assert capsys.readouterr().err.startswith("pasted text: 2 lines (split into characters).")
 
 
 def test_train_predict_and_evaluate(cli, tmp_path):
