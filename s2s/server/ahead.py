@@ -8,7 +8,7 @@ from s2s.server.pool import Pool
 from s2s.server.scheduler import Job
 from s2s.server.training import shape_of
 
-LOOK_SECONDS = 0.35  # a slider that has rested this long is worth a worker's time
+SETTLED_SECONDS = 0.35  # a slider that has rested this long is worth a worker's time
 MOST_LOOKS = 60
 
 
@@ -27,7 +27,7 @@ class Ahead:
         """One at a time, on an idle server with a trainer to spare, since a guess may be wrong."""
         wanted = {shape_of(settings, None): settings for settings in planned if settings.task_spec.generated}
         for _ in range(MOST_LOOKS):
-            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(SETTLED_SECONDS)
             if not (missing := [shape for shape in wanted if not self._pool.holds(shape)]):
                 break
             if self._pool.idle and self._pool.trainers > 1:

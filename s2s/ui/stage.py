@@ -9,6 +9,7 @@ from s2s.config.settings import Settings
 from s2s.experiments import plots, pretrained
 from s2s.experiments.charts import Chart
 from s2s.runs.run import Run
+from s2s.server.ahead import SETTLED_SECONDS
 from s2s.server.entry import Entry, PairsFile
 from s2s.server.pictures import can_replay
 from s2s.server.questions import trained
@@ -21,7 +22,6 @@ from s2s.views.film import Film, Moment
 from s2s.views.markup import note
 
 REPLAYED = "stage.replayed"
-SETTLED_SECONDS = 0.35  # a slider that has rested this long is worth a worker's time
 
 
 def wire(page: Page) -> None:

@@ -11,7 +11,7 @@ PASSED, *WANTED = (resolve({"hidden": size}) for size in (5, 6, 7))
 
 @pytest.mark.parametrize(("trainers", "idle", "compiled"), [(2, True, WANTED), (1, True, []), (2, False, [])])
 def test_what_a_visitor_last_looked_at_is_compiled_if_it_delays_nobody(monkeypatch, trainers, idle, compiled):
-    monkeypatch.setattr(ahead, "LOOK_SECONDS", 0)
+    monkeypatch.setattr(ahead, "SETTLED_SECONDS", 0)
     jobs = []
     pool = Mock(trainers=trainers, idle=idle, submit=jobs.append)
     pool.holds = lambda shape: any(job.shape == shape for job in jobs)
